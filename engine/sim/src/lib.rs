@@ -1,0 +1,1 @@
+//! Runs the engine in virtual time, the same in a page and on the command line.

@@ -64,6 +64,14 @@ impl Diagnostic {
         }
     }
 
+    /// Ends a list from which some were left out.
+    pub fn cut_short() -> Self {
+        let message = "there are more problems than are listed".to_owned();
+        let mut last = Self::new(Severity::Warning, "too-many-problems", message);
+        last.suggest("Correct these to see the rest.");
+        last
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -130,7 +138,7 @@ impl fmt::Display for Plain<'_> {
 }
 
 /// A user's text as a message quotes it.
-pub(crate) struct Quoted<'a>(pub &'a str);
+pub struct Quoted<'a>(pub &'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -214,10 +222,7 @@ impl Report {
 
     pub fn finish(mut self) -> Vec<Diagnostic> {
         if self.is_cut_short() {
-            let message = "there are more problems than are listed".to_owned();
-            let mut last = Diagnostic::new(Severity::Warning, "too-many-problems", message);
-            last.suggest("Correct these to see the rest.");
-            self.diagnostics.push(last);
+            self.diagnostics.push(Diagnostic::cut_short());
         }
         self.diagnostics
     }

@@ -13,7 +13,7 @@ mod schema;
 
 pub use compile::{Compiled, compile};
 pub use definition::Definition;
-pub use diagnostic::{Diagnostic, Position, Severity};
+pub use diagnostic::{Diagnostic, Position, Quoted, Severity};
 pub use program::Program;
 #[cfg(feature = "schema")]
 pub use schema::json_schema;

@@ -1,0 +1,9 @@
+//! BPMN 2.0, with the extensions of Flowable, Activiti and Camunda 7.
+//!
+//! A file is translated into ordinary definitions. Nothing here runs anything.
+
+mod file;
+mod report;
+
+pub use file::{Bpmn, Dialect, File, namespaces, parse};
+pub use report::Report;

@@ -1,0 +1,57 @@
+//! From the bytes of a file to its text, by its byte order mark or else its declaration.
+
+use encoding_rs::{Encoding, UTF_8};
+use quick_xml::encoding::detect_encoding;
+use quick_xml::events::Event;
+use quick_xml::{Reader, encoding::DetectedEncoding::AsciiCompatible};
+
+use crate::tree::Lines;
+use crate::{Error, MAX_BYTES, Problem};
+
+const LONGEST_DECLARATION: usize = 256;
+
+pub fn decode(bytes: &[u8]) -> Result<String, Error> {
+    if bytes.len() > MAX_BYTES {
+        return Err(Error {
+            problem: Problem::TooLarge,
+            message: format!("the file is larger than {} MiB", MAX_BYTES >> 20),
+            position: None,
+        });
+    }
+    let (encoding, bytes) = match detect_encoding(bytes) {
+        None | Some(AsciiCompatible) => (declared_encoding(bytes)?, bytes),
+        Some(detected) => (detected.encoding(), &bytes[detected.bom_len()..]),
+    };
+    let (text, is_damaged) = encoding.decode_without_bom_handling(bytes);
+    if !is_damaged {
+        return Ok(text.into_owned());
+    }
+    let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+    Err(Error {
+        problem: Problem::Encoding,
+        message: format!(
+            "the file is not valid {}. Save it as UTF-8, or name its encoding in the XML declaration",
+            encoding.name()
+        ),
+        position: Some(Lines::of(&text).position(&text, offset)),
+    })
+}
+
+fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Error> {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_DECLARATION)]);
+    let Ok(Event::Decl(declaration)) = Reader::from_str(start.trim_start()).read_event() else {
+        return Ok(UTF_8);
+    };
+    let Some(Ok(label)) = declaration.encoding() else {
+        return Ok(UTF_8);
+    };
+    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    let encoding = Encoding::for_label_no_replacement(label.as_bytes());
+    encoding
+        .map(Encoding::output_encoding)
+        .ok_or_else(|| Error {
+            problem: Problem::Encoding,
+            message: format!("the encoding {label:?} is unknown. Save the file as UTF-8"),
+            position: None,
+        })
+}

@@ -1,0 +1,234 @@
+//! The tree, and ways around it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{Error, Position};
+
+/// A parsed file.
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub(crate) text: String,
+    pub(crate) lines: Lines,
+    /// In the order of their start tags.
+    pub(crate) nodes: Vec<Node>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub namespace: Arc<str>,
+    /// With its prefix.
+    pub name: Range<usize>,
+    pub attributes: Vec<StoredAttribute>,
+    pub text: String,
+    pub parent: Option<usize>,
+    /// One past the last node inside it.
+    pub end: usize,
+    pub span: Range<usize>,
+    pub content: Option<Range<usize>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct StoredAttribute {
+    pub namespace: Arc<str>,
+    pub name: Range<usize>,
+    pub value: Box<str>,
+    pub value_span: Range<usize>,
+}
+
+/// Where the lines start.
+#[derive(Clone, Debug)]
+pub(crate) struct Lines(Vec<usize>);
+
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        let bytes = text.as_bytes();
+        let ends = (0..bytes.len()).filter(|&at| match bytes[at] {
+            b'\r' => bytes.get(at + 1) != Some(&b'\n'),
+            byte => byte == b'\n',
+        });
+        Self([0].into_iter().chain(ends.map(|at| at + 1)).collect())
+    }
+
+    pub fn position(&self, text: &str, offset: usize) -> Position {
+        let offset = text.floor_char_boundary(offset);
+        let line = self.0.partition_point(|&start| start <= offset);
+        Position {
+            line: line as u32,
+            column: text[self.0[line - 1]..offset].chars().count() as u32 + 1,
+        }
+    }
+}
+
+impl Document {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        Self::from_text(crate::decode::decode(bytes)?)
+    }
+
+    /// Parses text that has been decoded already, so its declaration's encoding does not count.
+    pub fn from_text(text: String) -> Result<Self, Error> {
+        crate::parse::parse(text)
+    }
+
+    /// The whole file, decoded. Spans are offsets into it.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn root(&self) -> Element<'_> {
+        Element {
+            document: self,
+            index: 0,
+        }
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        self.lines.position(&self.text, offset)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    document: &'a Document,
+    index: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attribute<'a> {
+    /// Empty if the name has no prefix.
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub value: &'a str,
+    /// From the start of the name to the closing quote, which is included.
+    pub span: Range<usize>,
+    /// The value as it is written, between the quotes.
+    pub value_span: Range<usize>,
+}
+
+impl Attribute<'_> {
+    /// Whether it is an `xmlns` or an `xmlns:…`.
+    pub fn declares_namespace(&self) -> bool {
+        self.namespace == "http://www.w3.org/2000/xmlns/"
+            || (self.namespace.is_empty() && self.name == "xmlns")
+    }
+}
+
+fn local(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(_, local)| local)
+}
+
+impl<'a> Element<'a> {
+    fn node(self) -> &'a Node {
+        &self.document.nodes[self.index]
+    }
+
+    fn at(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
+
+    pub fn document(self) -> &'a Document {
+        self.document
+    }
+
+    /// Its place among all elements, in the order of the file.
+    pub fn index(self) -> usize {
+        self.index
+    }
+
+    pub fn namespace(self) -> &'a str {
+        &self.node().namespace
+    }
+
+    /// The name without its prefix.
+    pub fn name(self) -> &'a str {
+        local(self.qualified_name())
+    }
+
+    pub fn qualified_name(self) -> &'a str {
+        &self.document.text[self.node().name.clone()]
+    }
+
+    /// All attributes, declarations of namespaces included.
+    pub fn attributes(self) -> impl Iterator<Item = Attribute<'a>> {
+        self.node().attributes.iter().map(move |stored| Attribute {
+            namespace: &stored.namespace,
+            name: local(&self.document.text[stored.name.clone()]),
+            value: &stored.value,
+            span: stored.name.start..stored.value_span.end + 1,
+            value_span: stored.value_span.clone(),
+        })
+    }
+
+    /// The value of the attribute that has this name and no prefix.
+    pub fn attribute(self, name: &str) -> Option<&'a str> {
+        let mut attributes = self.node().attributes.iter();
+        let found = attributes.find(|it| &self.document.text[it.name.clone()] == name);
+        found.map(|it| &*it.value)
+    }
+
+    /// The text directly inside it, without that of its children.
+    pub fn text(self) -> &'a str {
+        &self.node().text
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.node().parent.map(|index| self.at(index))
+    }
+
+    /// The elements around it, innermost first.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.parent(), |element| element.parent())
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> + Clone {
+        let within = move |index: usize| (index < self.node().end).then(|| self.at(index));
+        std::iter::successors(within(self.index + 1), move |child| {
+            within(child.node().end)
+        })
+    }
+
+    /// Itself and all inside it, in the order of the file.
+    pub fn descendants(self) -> impl Iterator<Item = Self> + Clone {
+        (self.index..self.node().end).map(move |index| self.at(index))
+    }
+
+    /// From the `<` of its start tag to the `>` of its end tag.
+    pub fn span(self) -> Range<usize> {
+        self.node().span.clone()
+    }
+
+    /// What lies between its tags. An element written as `<name/>` has no such place.
+    pub fn content_span(self) -> Option<Range<usize>> {
+        self.node().content.clone()
+    }
+
+    pub fn position(self) -> Position {
+        self.document.position(self.node().span.start)
+    }
+
+    /// The namespace that a prefix stands for here. The empty prefix is that of the default namespace.
+    pub fn namespace_of(self, prefix: &str) -> Option<&'a str> {
+        let wanted = if prefix.is_empty() { "xmlns" } else { prefix };
+        [self]
+            .into_iter()
+            .chain(self.ancestors())
+            .flat_map(Self::attributes)
+            .find(|attribute| attribute.declares_namespace() && attribute.name == wanted)
+            .map(|attribute| attribute.value)
+    }
+}
+
+impl PartialEq for Element<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index && std::ptr::eq(self.document, other.document)
+    }
+}
+
+impl Eq for Element<'_> {}
+
+impl std::fmt::Debug for Element<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (name, line) = (self.qualified_name(), self.position().line);
+        write!(f, "<{name}> at line {line}")
+    }
+}

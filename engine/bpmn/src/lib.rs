@@ -4,6 +4,8 @@
 
 mod file;
 mod report;
+mod validate;
 
 pub use file::{Bpmn, Dialect, File, namespaces, parse};
 pub use report::Report;
+pub use validate::validate;

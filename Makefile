@@ -23,7 +23,9 @@ pack: library
 
 test: test-rust test-indexeddb test-package test-browser
 
+# The client's tests run the server, which `cargo test` builds in just this way.
 test-package: pack tests/package/consumers/node_modules
+	$(WITH_TOOLS) cargo test --workspace --locked --no-run --quiet --test binary
 	npm run test:package
 
 test-rust: setup

@@ -33,10 +33,10 @@ export function install(project = scratchFolder()) {
   return project;
 }
 
-/** What `import "tabane"` gives in a project. */
-export function importFrom(project) {
-  const file = join(project, "reexport.mjs");
-  writeFileSync(file, 'export * from "tabane";\n');
+/** What importing the package gives in a project. */
+export function importFrom(project, specifier = "tabane") {
+  const file = join(project, `${specifier.replace("/", "-")}.mjs`);
+  writeFileSync(file, `export * from "${specifier}";\n`);
   return import(pathToFileURL(file).href);
 }
 

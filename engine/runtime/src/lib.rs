@@ -22,6 +22,7 @@ pub mod jobs;
 pub mod limits;
 pub mod messages;
 pub mod migration;
+mod operations;
 pub mod people;
 mod portable;
 pub mod purge;

@@ -24,6 +24,12 @@ test("an engine that is left open with nothing due lets Node exit", async () => 
   assert.equal(stdout, "Executing 1250\n");
 });
 
+test("disposing of an engine closes it", async () => {
+  const engine = await tabane.Engine.open();
+  await engine[Symbol.asyncDispose]();
+  await assert.rejects(engine.tasks(), { code: "closed" });
+});
+
 test("every export and method is documented", () => {
   const { prototype } = tabane.Engine;
   const methods = [prototype, Object.getPrototypeOf(prototype), tabane.VirtualClock.prototype].flatMap(Object.getOwnPropertyNames);

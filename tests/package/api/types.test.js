@@ -21,6 +21,13 @@ test("the types take correct programs, and refuse mistakes", () => {
     step.sequence("main", [step.wait("pause", { timer: { after: "P1D" } }), step.empty("done")], { name: "Main" });
     engine.on("task", (task, action) => action === "created" && task.candidateGroups.length);
     await engine.start("a").catch((error: unknown) => error instanceof TabaneError && error.code === "closed");
+    import { Client } from "tabane/client";
+    await using client = new Client({ url: "http://127.0.0.1:8080", token: async () => "token" });
+    await using worker = client.work({ services: { charge: async (input: { sum: number }, { signal }) => signal.aborted } });
+    const served: Instance = await client.run("expense");
+    await using other = await Engine.open();
+    // @ts-expect-error
+    client.work({ service: {} });
     // @ts-expect-error
     step.invoke("pay", { topik: "charge" });
     // @ts-expect-error

@@ -13,7 +13,7 @@ for (const host of ["node", "bundler"]) {
 test("publint finds nothing", () => run(project, [tool("publint"), "run", tarball(), "--strict"]));
 
 test("the types match the code under every resolution", async () => {
-  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", "."]);
+  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", ".", "./client"]);
   // This one is for bundlers and pages, and has no CommonJS build.
   await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", "./inline", "--profile", "esm-only"]);
 });

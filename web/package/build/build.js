@@ -18,6 +18,8 @@ const BUNDLES = [
   { entry: "inline", file: "inline.js", format: "esm" },
   { entry: "node", file: "node.js", format: "esm" },
   { entry: "node", file: "node.cjs", format: "cjs" },
+  { entry: "client", file: "client.js", format: "esm" },
+  { entry: "client", file: "client.cjs", format: "cjs" },
 ];
 
 /** @type {(command: string, ...args: string[]) => string} */
@@ -55,7 +57,8 @@ function buildWasm() {
 function bundle(wasm) {
   copyFileSync(wasm, join(LIB, "tabane.wasm"));
   for (const { entry, file, format } of BUNDLES) {
-    const define = { WASM_BASE64: JSON.stringify(readFileSync(wasm, "base64")), ...(format === "cjs" && { "import.meta.url": "ownUrl" }) };
+    const needsOwnUrl = entry === "node" && format === "cjs";
+    const define = { WASM_BASE64: JSON.stringify(readFileSync(wasm, "base64")), ...(needsOwnUrl && { "import.meta.url": "ownUrl" }) };
     buildSync({
       absWorkingDir: PACKAGE,
       entryPoints: [`ts/entries/${entry}.ts`],
@@ -65,7 +68,7 @@ function bundle(wasm) {
       target: "es2022",
       platform: entry === "node" ? "node" : "neutral",
       define,
-      banner: { js: format === "cjs" ? '"use strict";\nconst ownUrl = require("node:url").pathToFileURL(__filename);' : "" },
+      banner: { js: needsOwnUrl ? '"use strict";\nconst ownUrl = require("node:url").pathToFileURL(__filename);' : "" },
     });
   }
 }

@@ -3,7 +3,7 @@
 import { type Deployable, toFiles } from "./deployment.js";
 import { BusinessFault, TabaneError, invalid, refuseUnknown } from "./errors.js";
 import type { Identity, Instance, Message, Operations, Paging } from "./generated/runtime.js";
-import { refuseReentry } from "./wasm.js";
+import { refuseReentry } from "./reentry.js";
 
 type Name = keyof Operations;
 type Request<N extends Name> = Operations[N]["request"];

@@ -7,11 +7,12 @@ import { Emitter, type Events, type Listener } from "./events.js";
 import type { Identity, Incident, Instance, Message, Operations, Paging, ServiceJob, Settings, Task, TaskAction } from "./generated/runtime.js";
 import { Link, Report } from "./link.js";
 import { Peers } from "./peers.js";
+import { refuseReentry } from "./reentry.js";
 import { Scheduler, nextTurn } from "./scheduler.js";
-import { type Attempt, type HostFunction, type Service, Services } from "./services.js";
+import { type Answering, type Attempt, type HostFunction, type Service, Services } from "./services.js";
 import type { Store } from "./stores.js";
 import { Waiters } from "./waiters.js";
-import { onBroken, refuseReentry, whyBroken } from "./wasm.js";
+import { onBroken, whyBroken } from "./wasm.js";
 
 /** Services that never really wait would otherwise keep timers, I/O and drawing from having their turn. */
 const DELIVERIES_PER_TURN = 1024;
@@ -162,6 +163,10 @@ export class Embedded implements Connection, Driven {
   }
 
   // For the services.
+
+  answer(operation: Answering, { tenant }: ServiceJob, request: object): unknown {
+    return this.link.call(operation, request, tenant === "" ? undefined : { tenant });
+  }
 
   serviceFailed(error: unknown, job: ServiceJob): void {
     queueMicrotask(() => this.#events.emit("serviceFailed", error, job));

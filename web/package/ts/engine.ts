@@ -1,10 +1,12 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { Api } from "./api.js";
 import type { VirtualClock } from "./clock.js";
 import { Embedded } from "./embedded.js";
 import { invalid } from "./errors.js";
 import type { Events, Listener } from "./events.js";
 import type { Settings } from "./generated/runtime.js";
-import type { HostFunction, Service } from "./services.js";
+import { type HostFunction, type Service, checkHandlers } from "./services.js";
 import { type Store, memoryStore } from "./stores.js";
 import { load, whyBroken } from "./wasm.js";
 
@@ -17,14 +19,6 @@ export interface EngineOptions extends Settings {
   functions?: Record<string, HostFunction> | undefined;
   /** By default, the real one. */
   clock?: VirtualClock | undefined;
-}
-
-function checkHandlers(option: string, handlers: object): void {
-  const isPlain = typeof handlers === "object" && handlers !== null && Object.getPrototypeOf(Object.getPrototypeOf(handlers) ?? Object.prototype) === null;
-  if (!isPlain) throw invalid(`${option} must be a plain object of functions`);
-  for (const [name, handler] of Object.entries(handlers)) {
-    if (typeof handler !== "function") throw invalid(`${option}.${name} must be a function`);
-  }
 }
 
 /** A workflow engine in this thread. It acts as the application itself, which may do anything in the default tenant. */
@@ -68,5 +62,9 @@ export class Engine extends Api {
    */
   close(): Promise<void> {
     return this.#embedded.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 }

@@ -6,9 +6,11 @@ import type { Diagnostic, ErrorCode as EngineCode, FieldProblem } from "./genera
  * - `reentrant`: a `function` or a getter called the engine;
  * - `no-reply`: the receiver of a request does not reply;
  * - `load-failed`: the wasm module could not be loaded;
- * - `internal`: the wasm module has stopped, for lack of memory or through a bug.
+ * - `unauthorized`: the server does not accept the client's credentials;
+ * - `unavailable`: the server cannot be reached, or asks for another try;
+ * - `internal`: the wasm module has stopped, for lack of memory or through a bug, or the server has failed.
  */
-export type ErrorCode = EngineCode | "closed" | "reentrant" | "no-reply" | "load-failed" | "internal";
+export type ErrorCode = EngineCode | "closed" | "reentrant" | "no-reply" | "load-failed" | "unauthorized" | "unavailable" | "internal";
 
 const KIND = Symbol.for("tabane.error");
 
@@ -28,7 +30,7 @@ abstract class PortableError extends Error {
   }
 }
 
-/** Why a call was refused. Unless the code is `storage`, it has changed nothing. */
+/** Why a call was refused. Unless the code is `storage` or `unavailable`, it has changed nothing. */
 export class TabaneError extends PortableError {
   protected static override readonly kind = "TabaneError";
   readonly code: ErrorCode;
@@ -82,6 +84,11 @@ export function invalid(message: string, details?: ErrorOptions): TabaneError {
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
   return error instanceof TabaneError && codes.includes(error.code);
+}
+
+/** Whether the same call may succeed later. */
+export function isTransient(error: unknown): boolean {
+  return hasCode(error, "storage", "storage-full", "unavailable");
 }
 
 /** Text that the engine can store, for anything that JavaScript can throw. */

@@ -1,15 +1,9 @@
-// What every entry point exports.
+// What every entry point of the embedded engine exports.
 
-export type { Api, CommandOptions, WaitOptions } from "./api.js";
-export { defineProcess, step } from "./builder.js";
+export * from "./common.js";
 export { VirtualClock } from "./clock.js";
-export type { DefinitionObject, Deployable, NamedFile } from "./deployment.js";
 export { Engine, type EngineOptions } from "./engine.js";
-export { BusinessFault, type ErrorCode, PermanentFailure, TabaneError, TemporaryFailure } from "./errors.js";
 export type { Events, Listener } from "./events.js";
-export type * as model from "./generated/definition.js";
-export type { Activity, Definition as ProcessDefinition } from "./generated/definition.js";
-export type * from "./generated/runtime.js";
-export { type HostFunction, type Service, type ServiceContext, eachMember } from "./services.js";
+export type { HostFunction } from "./services.js";
 export { type LevelDatabase, type Store, indexedDbStore, levelStore, memoryStore } from "./stores.js";
 export { type WasmSource, load } from "./wasm.js";

@@ -4,11 +4,12 @@ import { BusinessFault, TabaneError, describe, toFault } from "./errors.js";
 import { Session } from "./generated/bindings.js";
 import type { ErrorDetails, Identity, Operations, Paging } from "./generated/runtime.js";
 import { OPERATIONS } from "./generated/tables.js";
+import { exclusive } from "./reentry.js";
 import type { HostFunction } from "./services.js";
 import type { Backend } from "./stores.js";
 import { decode } from "./tape/decode.js";
 import * as tape from "./tape/encode.js";
-import { exclusive, markBroken, whyBroken } from "./wasm.js";
+import { markBroken, whyBroken } from "./wasm.js";
 
 /** `Report` in `src/host/environment.rs`. */
 export const enum Report { Answer, Refusal, Due, JobAssigned, JobWithdrawn, InstanceStarted, InstanceEnded, Task, Incident, Message, JobReady }

@@ -1,8 +1,7 @@
 // Runs the host's services for the jobs that the engine assigns to it.
 
-import { BusinessFault, PermanentFailure, TemporaryFailure, describe, hasCode, toFault } from "./errors.js";
+import { BusinessFault, PermanentFailure, TemporaryFailure, describe, hasCode, invalid, isTransient, toFault } from "./errors.js";
 import type { MemberView, ServiceJob } from "./generated/runtime.js";
-import type { Link } from "./link.js";
 import { pauseAfter } from "./scheduler.js";
 
 export interface ServiceContext {
@@ -32,6 +31,20 @@ export function eachMember(results: readonly unknown[]): object {
   return { [EACH]: results };
 }
 
+/** @internal */
+export function checkHandlers(option: string, handlers: object): void {
+  const isPlain = typeof handlers === "object" && handlers !== null && Object.getPrototypeOf(Object.getPrototypeOf(handlers) ?? Object.prototype) === null;
+  if (!isPlain) throw invalid(`${option} must be a plain object of functions`);
+  for (const [name, handler] of Object.entries(handlers)) {
+    if (typeof handler !== "function") throw invalid(`${option}.${name} must be a function`);
+  }
+}
+
+/** @internal Whether a refusal means that the attempt is over, whatever its service does. */
+export function isGone(error: unknown): boolean {
+  return hasCode(error, "not-found", "already-claimed", "invalid-state");
+}
+
 /** @internal One call of a service. */
 export class Attempt implements ServiceContext {
   readonly job: ServiceJob;
@@ -41,6 +54,7 @@ export class Attempt implements ServiceContext {
   /** An `AbortController` takes longer to make than a whole step, and most services never ask for one. */
   #controller: AbortController | undefined;
   #stop: DOMException | undefined;
+  #hasReturned = false;
 
   /** Each attempt has it as a property of its own, so that `{ ...context }` keeps it. */
   static readonly #signal = {
@@ -59,6 +73,14 @@ export class Attempt implements ServiceContext {
     Object.defineProperty(this, "signal", Attempt.#signal);
   }
 
+  static noteReturn(attempt: Attempt): void {
+    attempt.#hasReturned = true;
+  }
+
+  static hasReturned(attempt: Attempt): boolean {
+    return attempt.#hasReturned;
+  }
+
   static abort(attempt: Attempt, why: string): void {
     attempt.#stop = new DOMException(why, "AbortError");
     // Its listeners are user code.
@@ -67,9 +89,13 @@ export class Attempt implements ServiceContext {
   }
 }
 
+/** @internal */
+export type Answering = "completeJob" | "failJob";
+
 interface Owner {
-  link: Link;
   worker: string;
+  /** It may throw, and may give the output without a promise. */
+  answer(operation: Answering, job: ServiceJob, request: object): unknown;
   serviceFailed(error: unknown, job: ServiceJob): void;
   failed(error: unknown): void;
   attemptEnded(): void;
@@ -115,29 +141,30 @@ export class Services {
     );
   }
 
-  #isCurrent(attempt: Attempt): boolean {
-    return this.running.get(attempt.job.id) === attempt;
+  /** Whether its service is still at work, and has not been told to stop. */
+  isServing(attempt: Attempt): boolean {
+    return this.#isCurrent(attempt) && !Attempt.hasReturned(attempt);
   }
 
-  #send(operation: "completeJob" | "failJob", { tenant }: ServiceJob, request: object): unknown {
-    return this.#owner.link.call(operation, request, tenant === "" ? undefined : { tenant });
+  #isCurrent(attempt: Attempt): boolean {
+    return this.running.get(attempt.job.id) === attempt;
   }
 
   #complete(job: ServiceJob, result: unknown): unknown {
     const { worker } = this.#owner;
     const each = (result as { [EACH]?: unknown[] } | null | undefined)?.[EACH];
-    if (each === undefined) return this.#send("completeJob", job, { job: job.id, worker, result });
+    if (each === undefined) return this.#owner.answer("completeJob", job, { job: job.id, worker, result });
     if (!Array.isArray(each) || each.length !== job.members.length) {
       throw new Error(`eachMember needs an array with one result for each of the ${job.members.length} members`);
     }
     const results = Object.fromEntries(job.members.map((member, index) => [member.id, each[index]]));
-    return this.#send("completeJob", job, { job: job.id, worker, results });
+    return this.#owner.answer("completeJob", job, { job: job.id, worker, results });
   }
 
   #threw(attempt: Attempt, error: unknown): void {
     const { job } = attempt;
     if (!(error instanceof BusinessFault)) return this.#fail(attempt, error);
-    this.#answer(attempt, () => this.#send("completeJob", job, { job: job.id, worker: this.#owner.worker, fault: toFault(error) }));
+    this.#answer(attempt, () => this.#owner.answer("completeJob", job, { job: job.id, worker: this.#owner.worker, fault: toFault(error) }));
   }
 
   #fail(attempt: Attempt, error: unknown): void {
@@ -147,15 +174,16 @@ export class Services {
     const retryAfter = error instanceof TemporaryFailure ? error.retryAfter : undefined;
     this.#owner.serviceFailed(error, job);
     const request = { job: job.id, worker: this.#owner.worker, message: describe(error), permanent, retryAfter };
-    this.#answer(attempt, () => this.#send("failJob", job, request), permanent);
+    this.#answer(attempt, () => this.#owner.answer("failJob", job, request), permanent);
   }
 
-  /** Tells the engine how an attempt went, and goes on trying while the store fails. */
+  /** Tells the engine how an attempt went, and goes on trying while the store or the server fails. */
   #answer(attempt: Attempt, send: () => unknown, isLastResort = false, failures = 0): void {
     if (!this.#isCurrent(attempt)) return;
+    Attempt.noteReturn(attempt);
     const refused = (error: unknown): void => {
-      if (hasCode(error, "not-found", "already-claimed", "invalid-state")) return this.#end(attempt);
-      if (hasCode(error, "storage", "storage-full")) {
+      if (isGone(error)) return this.#end(attempt);
+      if (isTransient(error) || hasCode(error, "unauthorized")) {
         const timer = setTimeout(() => this.#answer(attempt, send, isLastResort, failures + 1), pauseAfter(failures + 1));
         attempt.signal.addEventListener("abort", () => clearTimeout(timer));
       } else if (isLastResort || hasCode(error, "internal")) {

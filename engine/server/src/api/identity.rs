@@ -168,14 +168,20 @@ struct UserRequest {
     tenant_id: Option<Text>,
 }
 
+pub fn check_user_id(id: &str) -> Result {
+    if id.contains(['/', ':']) {
+        return Err(invalid(
+            "a user's id must not contain / or :, which signing in gives a meaning",
+        ));
+    }
+    Ok(())
+}
+
 async fn save_user(call: &Call, mut request: UserRequest, is_new: bool) -> ApiResult<UserResponse> {
     call.check_tenant(request.tenant_id.as_deref())?;
     let (user, password) = (subject(call, request.id.as_ref())?, request.password.take());
-    if is_new && user.contains(['/', ':']) {
-        return Err(invalid(
-            "a user's id must not contain / or :, which signing in gives a meaning",
-        )
-        .into());
+    if is_new {
+        check_user_id(&user)?;
     }
     call.require(Role::Admin)?;
     let id = user.clone();

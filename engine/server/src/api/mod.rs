@@ -7,6 +7,7 @@ mod history;
 mod identity;
 mod instances;
 mod management;
+mod operations;
 mod repository;
 mod tasks;
 mod workers;
@@ -27,6 +28,7 @@ pub fn router() -> OpenApiRouter<AppState> {
     routes.group(PROCESS_API, "Management", management::routes);
     routes.group(PROCESS_API, "Identity", identity::routes);
     routes.group(PROCESS_API, "Extensions", extensions::routes);
+    routes.group(PROCESS_API, "Engine", operations::routes);
     routes.group("/external-job-api", "External workers", workers::routes);
     routes.finish()
 }

@@ -1,9 +1,9 @@
 // Values for the engine, in the format of `src/tape/reader.rs`.
 
 import { describe, invalid } from "../errors.js";
-import { exclusive } from "../wasm.js";
+import { exclusive } from "../reentry.js";
 
-const enum Tag { Null, False, True, Integer, BigInteger, Float, Text, Bytes, List, Object }
+export const enum Tag { Null, False, True, Integer, BigInteger, Float, Text, Bytes, List, Object }
 
 const INITIAL_BYTES = 1 << 14;
 const KEPT_BYTES = 1 << 20;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, existsSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { pathToFileURL } from "node:url";
@@ -33,4 +33,6 @@ test("npm installs the package from a git URL, by building it", async () => {
   await run(project, ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline", url], { env, timeout: 1_200_000 });
   for (const script of ["import.mjs", "require.cjs"]) assert.equal(await printed(project, script), PAID);
   assert.ok(existsSync(join(project, "node_modules/tabane/lib/types/index.d.ts")));
+  assert.match(readFileSync(join(project, "node_modules/tabane/README.md"), "utf8"), /reference of the JavaScript API/);
+  assert.ok(existsSync(join(project, "node_modules/tabane/docs/definitions.md")));
 });

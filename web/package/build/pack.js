@@ -4,19 +4,19 @@ import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { LIB, PACKAGE, PACKED, ROOT } from "./paths.js";
+import { LIB, PACKED, ROOT } from "./paths.js";
+import { writeReadme } from "./readme.js";
 
 const manifest = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 delete manifest.scripts;
 delete manifest.devDependencies;
-manifest.files.push("docs");
 
 const stage = mkdtempSync(join(tmpdir(), "tabane-pack-"));
 try {
   writeFileSync(join(stage, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
   cpSync(LIB, join(stage, "lib"), { recursive: true });
   cpSync(join(ROOT, "docs"), join(stage, "docs"), { recursive: true });
-  writeFileSync(join(stage, "README.md"), readFileSync(join(PACKAGE, "README.md"), "utf8").replaceAll("](../../docs/", "](docs/"));
+  writeReadme(stage);
   cpSync(join(ROOT, "LICENSE"), join(stage, "LICENSE"));
   rmSync(PACKED, { recursive: true, force: true });
   mkdirSync(PACKED, { recursive: true });

@@ -14,6 +14,7 @@ mod schema;
 pub use compile::{Compiled, compile};
 pub use definition::Definition;
 pub use diagnostic::{Diagnostic, Position, Quoted, Severity};
+pub use json::{JsonFile, decode};
 pub use program::Program;
 #[cfg(feature = "schema")]
 pub use schema::json_schema;

@@ -78,6 +78,20 @@ impl<'t> Document<'t> {
         Err(diagnostics)
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The first key that its object has had before.
+    pub fn repeated_key(&self) -> Option<TokenId> {
+        let mut objects = (0..self.tokens.len()).filter(|&token| self.raw(token) == "{");
+        objects.find_map(|object| {
+            let mut seen = HashMap::<_, _, RandomState>::default();
+            self.members(object)
+                .find(|&key| seen.insert(self.key(key), key).is_some())
+        })
+    }
+
     /// The token as it is written. Of a list or an object, that is the opening bracket.
     pub fn raw(&self, token: TokenId) -> &str {
         let Token { start, end, .. } = self.tokens[token];

@@ -8,6 +8,7 @@ use crate::limits::{MAX_BYTES, SPLIT_IT};
 
 const SAVE_AS_UTF8: &str = "Save it as UTF-8.";
 
+/// UTF-8, or UTF-16 with a byte order mark.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Vec<Diagnostic>> {
     if bytes.len() > MAX_BYTES {
         let message = format!("the file is larger than {} MiB", MAX_BYTES >> 20);

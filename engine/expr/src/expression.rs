@@ -7,7 +7,7 @@ use crate::{EvalError, Name, SyntaxError, Timestamp, Value};
 
 /// A parsed expression or template. Cheap to clone.
 #[derive(Clone)]
-pub struct Expression(Arc<Tree>);
+pub struct Expression(pub(crate) Arc<Tree>);
 
 impl Expression {
     /// Reads a bare expression. A lone `${…}` or `#{…}` around it is accepted.

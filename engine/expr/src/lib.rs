@@ -17,6 +17,7 @@ mod budget;
 mod error;
 mod evaluator;
 mod expression;
+mod grounds;
 mod library;
 mod names;
 mod operators;

@@ -15,6 +15,13 @@ impl Definition {
     }
 }
 
+impl super::JsonFile<'_> {
+    /// Breaks compact JSON into lines, as a definition's is.
+    pub fn lay_out(compact: &str) -> String {
+        lay_out(compact)
+    }
+}
+
 fn lay_out(compact: &str) -> String {
     let mut out = String::with_capacity(compact.len() * 2);
     let mut tokens = Tokens::new(compact);

@@ -107,6 +107,19 @@ impl Deploy {
         Ok(deploy)
     }
 
+    /// Makes its processes keep all their history, whatever their files say, and gives their programs. It
+    /// is for a test on a memory store: an engine that compiles the files again goes by what they say.
+    pub fn keep_all_history(&mut self) -> Vec<Arc<Program>> {
+        let keep = |(_, program): &mut (usize, Arc<Program>)| {
+            if let Some(program) = Arc::get_mut(program) {
+                program.history = tabane_model::definition::HistoryLevel::Full;
+                program.persistent = true;
+            }
+            program.clone()
+        };
+        self.programs.iter_mut().map(keep).collect()
+    }
+
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

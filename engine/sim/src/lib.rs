@@ -1,1 +1,3 @@
 //! Runs the engine in virtual time, the same in a page and on the command line.
+
+pub mod scenario;

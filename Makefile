@@ -1,7 +1,7 @@
 # Runs a command with the tools that `setup` installed.
 WITH_TOOLS := scripts/with-tools.sh
 
-.PHONY: bench run build designer library pack test test-package test-rust test-indexeddb test-browser lint setup
+.PHONY: bench compare-flowable run build designer library pack test test-package test-rust test-indexeddb test-browser lint setup
 .NOTPARALLEL:
 
 run: build
@@ -43,6 +43,11 @@ test-browser: designer node_modules
 bench: library tests/bench/node_modules
 	$(WITH_TOOLS) node tests/bench/run.js $(SUITES)
 
+# `make compare-flowable OPTIONS="--only Timer"` compares some of the models. Recording Flowable needs Java and Maven.
+compare-flowable: setup
+	$(WITH_TOOLS) cargo build --locked -p tabane
+	PYTHONPATH=tests/flowable python3 -m differential $(OPTIONS)
+
 # Building the library checks its TypeScript.
 lint: library
 	$(WITH_TOOLS) cargo fmt --all --check
@@ -53,7 +58,9 @@ lint: library
 	done
 	npm run lint
 	$(MAKE) -C tests/clients lint
-	shellcheck .ci/run scripts/*.sh
+	tests/clients/python_modules/bin/ruff check --no-cache tests/flowable
+	tests/clients/python_modules/bin/ruff format --no-cache --check tests/flowable
+	shellcheck .ci/run scripts/*.sh tests/flowable/server/run.sh
 
 setup:
 	@scripts/setup.sh

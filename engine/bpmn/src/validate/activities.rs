@@ -2,8 +2,10 @@
 
 use tabane_xml::Element;
 
+use super::events::EVENT;
 use super::graph::Graph;
-use super::{Checker, Force, Named, has_text, integer};
+use super::structure::INVALID;
+use super::{Checker, Force, Named, has_text, integer, is_set};
 use crate::Bpmn;
 
 const ACTIVITY: &str = "invalid-activity";
@@ -19,7 +21,7 @@ impl<'a> Checker<'a, '_> {
             self.problem(
                 Force::ToRun,
                 nameless,
-                "invalid-bpmn",
+                INVALID,
                 "has no `id`",
                 "Give it one.",
             );
@@ -37,7 +39,17 @@ impl<'a> Checker<'a, '_> {
                 _ => continue,
             };
             let says = format!("is not allowed in {}", Named(container));
-            self.problem(force, child, "invalid-bpmn", &says, advice);
+            self.problem(force, child, INVALID, &says, advice);
+        }
+        if container.value("processType") == Some("Public") && is_set(container, "isExecutable") {
+            let advice = "A public process only shows its messages. Remove `processType`.";
+            self.problem(
+                Force::Never,
+                container,
+                INVALID,
+                "is both public and executable",
+                advice,
+            );
         }
         if is_ad_hoc && !container.children().any(|it| it.is_activity()) {
             let says = "contains no activity";
@@ -75,13 +87,7 @@ impl<'a> Checker<'a, '_> {
             let events = graph.node(activity).boundary_events.iter();
             if let Some(&second) = events.filter(|&&it| graph.node(it).has(trigger)).nth(1) {
                 let says = format!("is a second {trigger} event on {}", Named(activity));
-                self.problem(
-                    Force::ToRun,
-                    second,
-                    "invalid-event",
-                    &says,
-                    "Keep only one.",
-                );
+                self.problem(Force::ToRun, second, EVENT, &says, "Keep only one.");
             }
         }
         if let Some(repeat) = activity.child("standardLoopCharacteristics")

@@ -30,6 +30,12 @@ impl<'a> Checker<'a, '_> {
                     "conversation",
                     "subConversation",
                     "callConversation",
+                    "participantAssociation",
+                    "messageFlowAssociation",
+                    "conversationAssociation",
+                    "association",
+                    "group",
+                    "textAnnotation",
                 ],
             ),
             _ => {}

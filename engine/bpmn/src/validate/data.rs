@@ -112,23 +112,35 @@ impl<'a> Checker<'a, '_> {
         let (Some(io), Some(item)) = (task.child("ioSpecification"), item) else {
             return;
         };
-        let typed: Vec<_> = io
-            .all(ITEMS[side])
-            .filter(|&it| self.item(it).is_some())
-            .collect();
-        for (kind, count) in [
-            (SETS[side], io.all(SETS[side]).count()),
-            (ITEMS[side], typed.len()),
-        ] {
-            if count > 1 {
-                let says = format!("has more than one <{kind}> for {}", Named(owner));
-                let advice = "A message is one item. Keep only one.";
-                self.problem(Force::Standard, task, DATA, &says, advice);
-            }
-        }
-        if let [data] = typed[..] {
-            self.same_item(data, item, owner, Force::Standard);
-        }
+        // Any other technology has its own way of turning inputs into a message.
+        let force = match task.value("implementation") {
+            None | Some("##WebService" | "##unspecified") => Force::Standard,
+            Some(_) => Force::Never,
+        };
+        let typed = self.typed(io, ITEMS[side]);
+        let fault = if io.all(SETS[side]).count() > 1 {
+            format!("more than one <{}>", SETS[side])
+        } else if let [data] = typed[..] {
+            return self.same_item(data, item, owner, force);
+        } else if typed.len() > 1 {
+            format!("more than one <{}>", ITEMS[side])
+        } else if task.kind() == "serviceTask" && io.child(ITEMS[side]).is_none() {
+            format!("no <{}>", ITEMS[side])
+        } else {
+            return;
+        };
+        let says = format!("has {fault} for {}", Named(owner));
+        self.problem(
+            force,
+            task,
+            DATA,
+            &says,
+            "A message is one item, so give it exactly one.",
+        );
+    }
+
+    fn typed(&self, io: Element<'a>, kind: &'static str) -> Vec<Element<'a>> {
+        io.all(kind).filter(|&it| self.item(it).is_some()).collect()
     }
 
     fn call(&mut self, call: Element<'a>, called: Element<'a>) {
@@ -138,12 +150,12 @@ impl<'a> Checker<'a, '_> {
         };
         let signature = self.signature(called);
         for (kind, items) in ITEMS.into_iter().zip(signature.iter()) {
-            let typed: Vec<_> = io.all(kind).filter(|&it| self.item(it).is_some()).collect();
+            let typed = self.typed(io, kind);
             if typed.len() == items.len() {
                 for (data, &item) in typed.into_iter().zip(items) {
                     self.same_item(data, item, called, Force::Standard);
                 }
-            } else if !typed.is_empty() && !items.is_empty() {
+            } else if !items.is_empty() && typed.len() == io.all(kind).count() {
                 let (own, called, theirs) = (typed.len(), Named(called), items.len());
                 let says = format!("has {own} of <{kind}>, but {called} has {theirs}");
                 let advice = "Give it the inputs and outputs of what it calls.";

@@ -1,13 +1,12 @@
 //! Which definitions an event may have where it stands, and what each must say.
 
-use tabane_model::Quoted;
 use tabane_xml::Element;
 
 use super::graph::{Graph, trigger};
-use super::{Checker, Force, Map, Named, has_text, is_executable, is_set, process_of};
+use super::{Checker, Force, Named, has_text, is_executable, is_set, process_of};
 use crate::Bpmn;
 
-const EVENT: &str = "invalid-event";
+pub(super) const EVENT: &str = "invalid-event";
 
 /// Where an event stands.
 struct Place {
@@ -139,9 +138,13 @@ impl<'a> Checker<'a, '_> {
         }
         for reference in event.all("eventDefinitionRef") {
             if let Some(definition) = self.file.find(reference.text())
-                && definition.parent().is_some_and(|it| it.is_event())
+                && node.triggers.contains(&trigger(definition))
+                && definition.parent() != Some(self.file.root)
             {
-                let says = format!("refers to {}, which belongs to an event", Named(definition));
+                let says = format!(
+                    "refers to {}, which belongs to another element",
+                    Named(definition)
+                );
                 let advice = "To share a definition, put it directly in <definitions>.";
                 self.problem(Force::Always, event, EVENT, &says, advice);
             }
@@ -255,49 +258,6 @@ impl<'a> Checker<'a, '_> {
                 );
             }
             _ => {}
-        }
-    }
-
-    /// Pairs a container's link events by name.
-    pub(super) fn links(&mut self, container: Element<'a>, graph: &Graph<'a>) {
-        let links = |kind| {
-            container.all(kind).filter_map(|event| {
-                let mut definitions = graph.node(event).definitions.iter();
-                let link = *definitions.find(|&&it| trigger(it) == "link")?;
-                Some((event, link, link.value("name").unwrap_or_default()))
-            })
-        };
-        let mut catching = Map::default();
-        for (event, link, name) in links("intermediateCatchEvent") {
-            if catching.insert(name, link).is_some() {
-                let says = format!("is a second event that catches the link {}", Quoted(name));
-                self.problem(
-                    Force::ToRun,
-                    event,
-                    EVENT,
-                    &says,
-                    "Rename one of the links.",
-                );
-            }
-        }
-        for (event, link, name) in links("intermediateThrowEvent") {
-            let Some(&caught) = catching.get(name) else {
-                let says = format!("throws the link {}, which nothing catches", Quoted(name));
-                let advice = "Add a catching link of that name to the same process or sub-process.";
-                self.problem(Force::ToRun, event, EVENT, &says, advice);
-                continue;
-            };
-            let is_own = link.parent() == Some(event);
-            let target = is_own.then(|| link.child("target")).flatten();
-            let target = target.and_then(|it| self.file.find(it.text()));
-            if target.is_some_and(|it| it.kind() == "linkEventDefinition" && it != caught) {
-                let says = format!(
-                    "has a <target> that does not catch the link {}",
-                    Quoted(name)
-                );
-                let advice = "Correct the target, or remove it.";
-                self.problem(Force::ToRun, event, EVENT, &says, advice);
-            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use tabane_xml::Element;
 
 use super::graph::Graph;
-use super::{Checker, Force, Named, is_set};
+use super::{Checker, Force, Named, is_executable, is_set, process_of};
 use crate::Bpmn;
 
 const FLOW: &str = "invalid-flow";
@@ -37,11 +37,9 @@ fn sides(element: Element, graph: &Graph) -> (&'static str, Side, Side) {
         "intermediateThrowEvent" if node.has("link") => ("A link's throwing end", some, none),
         _ if element.is_event() && in_ad_hoc => ("An intermediate event", Free, some),
         _ if element.is_event() => ("An intermediate event", some, some),
-        "eventBasedGateway" if is_set(element, "instantiate") => (
-            "A gateway that starts its process",
-            Forbidden(Never),
-            Needed(ToRun),
-        ),
+        "eventBasedGateway" if is_set(element, "instantiate") => {
+            ("A gateway that starts its process", none, Needed(ToRun))
+        }
         "eventBasedGateway" | "exclusiveGateway" => ("A gateway", Free, Needed(ToRun)),
         _ if element.is_gateway() => ("A gateway", Free, Needed(Never)),
         _ if element.is_event_sub_process() => ("An event sub-process", Forbidden(Always), none),
@@ -62,7 +60,7 @@ impl<'a> Checker<'a, '_> {
             let advice = "A sequence flow cannot cross the edge of a pool or a sub-process.";
             self.problem(Force::Always, flow, FLOW, &says, advice);
         }
-        if flow.flag("isImmediate") == Some(false) {
+        if flow.flag("isImmediate") == Some(false) && process_of(flow).is_some_and(is_executable) {
             let advice = "Remove `isImmediate`: flows that run are always immediate.";
             self.problem(
                 Force::Never,

@@ -8,6 +8,7 @@ mod data;
 mod events;
 mod flows;
 mod graph;
+mod links;
 mod schema;
 mod structure;
 
@@ -73,7 +74,8 @@ struct Checker<'a, 'c> {
 impl<'a> Checker<'a, '_> {
     /// Reports a problem as a sentence whose subject is the element.
     fn problem(&mut self, force: Force, at: Element, code: &'static str, says: &str, advice: &str) {
-        let is_drawing = process_of(at).is_some_and(|it| !is_executable(it));
+        let process = process_of(at);
+        let is_drawing = process.is_some_and(|it| !is_executable(it));
         let is_error = match force {
             Force::ToRun if is_drawing => return,
             Force::Always | Force::ToRun => true,
@@ -81,6 +83,14 @@ impl<'a> Checker<'a, '_> {
             Force::Never => false,
         };
         let message = format!("{} {says}", Named(at));
+        let may_be_drawing = process.is_some_and(|it| it.value("isExecutable").is_none());
+        let advice =
+            &match is_error && force != Force::Always && may_be_drawing && !self.for_an_engine {
+                true => format!(
+                    "{advice} If the process is only a drawing, set `isExecutable` to false."
+                ),
+                false => advice.to_owned(),
+            };
         match is_error {
             true => self.report.error(at, code, message, advice),
             false => self.report.warn(at, code, message, advice),
@@ -135,12 +145,13 @@ struct Named<'a>(Element<'a>);
 
 impl fmt::Display for Named<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match schema::SCHEMA.of(self.0) {
-            Some(_) if !self.0.id().is_empty() => {
-                write!(f, "<{}> {}", self.0.name(), Quoted(self.0.id()))
+        // No name that BPMN knows is longer.
+        match (self.0.kind(), self.0.id()) {
+            (kind, _) if !(1..=40).contains(&kind.len()) => {
+                write!(f, "the element {}", Quoted(self.0.qualified_name()))
             }
-            Some(_) => write!(f, "<{}>", self.0.name()),
-            None => write!(f, "the element {}", Quoted(self.0.qualified_name())),
+            (kind, "") => write!(f, "<{kind}>"),
+            (kind, id) => write!(f, "<{kind}> {}", Quoted(id)),
         }
     }
 }

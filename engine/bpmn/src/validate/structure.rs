@@ -8,7 +8,7 @@ use super::{Checker, Force, Named, has_text, process_of};
 use crate::file::filled;
 use crate::{Bpmn, Dialect};
 
-const INVALID: &str = "invalid-bpmn";
+pub(super) const INVALID: &str = "invalid-bpmn";
 
 impl<'a> Checker<'a, '_> {
     /// Returns the elements that stand where they may, in the order of the file.
@@ -77,29 +77,38 @@ impl<'a> Checker<'a, '_> {
     /// The two places where the schema has children that exclude each other.
     fn choices(&mut self, element: Element, entry: &Type) {
         let has = |kind| element.child(kind).is_some();
-        let says = if entry.is("timerEventDefinition") {
-            let times = ["timeDate", "timeDuration", "timeCycle"].map(has);
-            let count = times.into_iter().filter(|&is_present| is_present).count();
-            (count > 1).then_some("has more than one of <timeDate>, <timeDuration> and <timeCycle>")
-        } else if entry.is("resourceRole") && has("resourceAssignmentExpression") {
-            (has("resourceRef") || has("resourceParameterBinding"))
-                .then_some("has both a resource and a <resourceAssignmentExpression>")
-        } else {
-            if entry.is("resourceRole") && has("resourceParameterBinding") && !has("resourceRef") {
-                let says = "binds parameters but has no <resourceRef>";
-                self.problem(Force::Always, element, INVALID, says, "Add one.");
-            }
-            None
+        let times = || {
+            ["timeDate", "timeDuration", "timeCycle"]
+                .into_iter()
+                .filter(|&it| has(it))
         };
-        if let Some(says) = says {
-            self.problem(Force::Always, element, INVALID, says, "Keep only one.");
-        }
+        let (says, advice) = if entry.is("timerEventDefinition") && times().count() > 1 {
+            (
+                "has more than one of <timeDate>, <timeDuration> and <timeCycle>",
+                "Keep only one.",
+            )
+        } else if !entry.is("resourceRole") {
+            return;
+        } else if has("resourceRef") && has("resourceAssignmentExpression") {
+            (
+                "has both a <resourceRef> and a <resourceAssignmentExpression>",
+                "Keep only one.",
+            )
+        } else if has("resourceParameterBinding") && !has("resourceRef") {
+            (
+                "binds parameters but has no <resourceRef>",
+                "Name the resource that has them.",
+            )
+        } else {
+            return;
+        };
+        self.problem(Force::Always, element, INVALID, says, advice);
     }
 
     fn unique_id(&mut self, element: Element<'a>) {
         let first = element.value("id").and_then(|id| self.file.find(id));
         if let Some(first) = first.filter(|&first| first != element) {
-            let says = format!("has the same id as an earlier <{}>", first.name());
+            let says = format!("has the same id as {}, which comes earlier", Named(first));
             let advice = "Give each element an id of its own.";
             self.problem(Force::Always, element, "duplicate-id", &says, advice);
         }
@@ -175,7 +184,7 @@ impl<'a> Checker<'a, '_> {
             Need::Standard => Force::Standard,
         };
         let what = match found {
-            Some(other) => format!("of the kind <{}>", other.name()),
+            Some(other) => Named(other).to_string(),
             None => "not in this file".to_owned(),
         };
         let (name, value) = (member.name, Quoted(value));

@@ -463,6 +463,7 @@ fn engines_may_bend_the_standard() {
         <startEvent id='e'><signalEventDefinition x:signalExpression='name'/></startEvent>{e>b}
         <endEvent id='e'><errorEventDefinition errorRef='404'/></endEvent>{a>e}
         <task id='t'><multiInstanceLoopCharacteristics x:collection='items'/></task>
+        <userTask id='t' skipExpression='skip'/>
         <boundaryEvent id='e' attachedToRef='a'><extensionElements><x:variableListenerEventDefinition/></extensionElements></boundaryEvent>{e>b}
         <boundaryEvent id='e' attachedToRef='a'><extensionElements><x:eventType>order</x:eventType></extensionElements></boundaryEvent>{e>b}
         = warning invalid-flow: has no outgoing

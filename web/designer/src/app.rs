@@ -36,7 +36,10 @@ fn page(mut restored: Restored) -> AnyView {
         (Panel::Bottom, "bottom"),
     ];
     let [left, right, bottom] = panels.map(|(place, class)| panel(studio, place, class));
-    let centre = div("centre", vec![canvas::view(studio), notice(studio)]);
+    let centre = div(
+        "centre",
+        vec![canvas::view(studio), run.invitation(), notice(studio)],
+    );
     let tabs = div(
         "tabs",
         panels

@@ -21,17 +21,20 @@ pub fn example() -> Document {
 
 pub fn save(studio: Studio) {
     let draft = studio.draft();
-    let url = ObjectUrl::from(Blob::new_with_options(
-        draft.to_file().as_str(),
-        Some("application/json"),
-    ));
+    download(
+        &format!("{}.tabane.json", draft.root().id()),
+        &draft.to_file(),
+    );
+}
+
+pub fn download(name: &str, text: &str) {
+    let url = ObjectUrl::from(Blob::new_with_options(text, Some("application/json")));
     let link: HtmlElement = document()
         .create_element("a")
         .expect("`a` is an element")
         .unchecked_into();
     link.set_attribute("href", &url).ok();
-    link.set_attribute("download", &format!("{}.tabane.json", draft.root().id()))
-        .ok();
+    link.set_attribute("download", name).ok();
     link.click();
     // The browser reads the URL after the click has returned.
     Timeout::new(60_000, move || drop(url)).forget();
@@ -57,6 +60,9 @@ fn open(studio: Studio, files: Option<FileList>) {
         let bytes = gloo::file::futures::read_as_bytes(&start)
             .await
             .map_err(|error| vec![error.to_string()]);
+        if let (true, Ok(bytes)) = (file.name().contains(".scenario"), &bytes) {
+            return studio.scenario.set(Some((file.name(), bytes.clone())));
+        }
         match bytes.and_then(|bytes| Document::open(&bytes)) {
             Ok(document) => studio.load(document, format!("Opened {}.", file.name())),
             Err(mut details) => {

@@ -14,6 +14,7 @@ pub struct Overlay {
     pub elements: HashMap<Key, Status>,
     /// The values of links, and the edges and cases that were taken.
     pub connections: HashMap<Key, bool>,
+    pub breakpoints: Vec<Key>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +81,7 @@ pub(crate) struct Marks {
     pub status: Option<Status>,
     /// "true" or "false" for a link, and "taken" for an edge or a case.
     pub value: Option<&'static str>,
+    pub has_breakpoint: bool,
     /// "error" or "warning".
     pub problem: Option<&'static str>,
 }
@@ -95,6 +97,7 @@ impl Marks {
                 true if node.kind == Kind::Link => "true",
                 true => "taken",
             }),
+            has_breakpoint: overlay.breakpoints.contains(&node.key),
             problem: studio.problems.read().mark(node.key, with_hidden),
         }
     }
@@ -128,6 +131,7 @@ impl Marks {
                 .and_then(|status| status.count)
                 .map(|count| format!("count {count}")),
             self.value.map(str::to_owned),
+            self.has_breakpoint.then(|| "breakpoint".into()),
             self.problem.map(|severity| format!("has {severity}s")),
             Some(detail.to_owned()).filter(|detail| !detail.is_empty()),
         ];
@@ -139,7 +143,11 @@ impl Marks {
         let value = self
             .value
             .map(|value| view! { <span class="state">{value.to_string()}</span> });
-        let problem = self.problem.map(icon);
+        let problem = self
+            .has_breakpoint
+            .then_some("breakpoint")
+            .or(self.problem)
+            .map(icon);
         view! { <span class="marks" aria-hidden="true">{state}{value}{problem}</span> }.into_any()
     }
 }

@@ -66,6 +66,8 @@ pub struct Studio {
     /// The one panel that a narrow window has room for.
     pub open_panel: RwSignal<Option<Panel>>,
     pub picker: RwSignal<Option<Picker>>,
+    /// The name and content of a scenario's file. Setting it replays that in Run.
+    pub scenario: RwSignal<Option<(String, Vec<u8>)>>,
     pub(crate) history: RwSignal<History>,
     pub(crate) notice: RwSignal<Option<Notice>>,
     pub(crate) drag: RwSignal<Option<Drag>>,
@@ -82,6 +84,7 @@ impl Studio {
             mode: RwSignal::new(Mode::DESIGN),
             open_panel: RwSignal::new(Some(Panel::Right)),
             picker: RwSignal::default(),
+            scenario: RwSignal::default(),
             history: RwSignal::default(),
             notice: RwSignal::default(),
             drag: RwSignal::default(),

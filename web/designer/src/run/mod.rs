@@ -202,6 +202,10 @@ impl Run {
         div("modes", vec![modes])
     }
 
+    pub fn invitation(self) -> AnyView {
+        nothing()
+    }
+
     pub fn banner(self) -> AnyView {
         dynamic(move || {
             let Some(trouble) = self

@@ -383,3 +383,27 @@ impl Command for FireTimer {
         )
     }
 }
+
+/// Gives a timer another due time.
+#[derive(Clone, Debug)]
+pub struct RescheduleTimer {
+    pub timer: WorkId,
+    pub due: Timestamp,
+}
+
+impl Command for RescheduleTimer {
+    type Output = ();
+    const NAME: &'static str = "rescheduleTimer";
+
+    fn run(&self, transaction: &mut Transaction<'_>) -> Result {
+        transaction.instance_to_operate(self.timer.owner)?;
+        match transaction
+            .edit::<WaitRecord>(&Key::Wait(self.timer))
+            .map(|wait| &mut wait.kind)
+        {
+            Some(WaitKind::Timer { due, .. }) => *due = self.due,
+            _ => return Err(Error::not_found("timer", &self.timer)),
+        }
+        Ok(())
+    }
+}

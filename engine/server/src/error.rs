@@ -136,6 +136,9 @@ impl From<tabane_runtime::Error> for ApiError {
                 )
             }
         };
+        if error.code == AlreadyClaimed {
+            refusal.body.message = "Task was already claimed";
+        }
         refusal.body.code = Some(error.code);
         refusal.body.diagnostics.clone_from(&error.diagnostics);
         refusal.body.fields.clone_from(&error.fields);

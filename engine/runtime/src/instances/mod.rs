@@ -96,6 +96,9 @@ pub struct Instance {
     pub reason: Option<Text>,
     /// The instance that called it.
     pub parent: Option<Id>,
+    /// The number of the activity that called it, in that instance.
+    #[serde(skip)]
+    pub parent_activity: Option<u64>,
     /// If it merged into a batch: the instance with which its data travels on.
     pub carrier: Option<Id>,
     /// The merged instances whose data travels with it.
@@ -237,6 +240,7 @@ impl Transaction<'_> {
             fault: instance.state.fault().cloned(),
             reason: instance.state.reason().cloned(),
             parent: instance.parent.map(|parent| parent.instance),
+            parent_activity: instance.parent.map(|parent| parent.handle.number()),
             carrier: instance.merged.as_ref().map(|merged| merged.carrier),
             cargo: instance.cargo.clone(),
             successor: instance.merged.as_ref().and_then(|merged| merged.successor),

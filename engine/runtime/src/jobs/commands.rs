@@ -137,7 +137,11 @@ impl Transaction<'_> {
     }
 
     /// A job that the caller may answer: as the last worker to have taken it, or with no name as an operator.
-    fn job_to_answer(&mut self, id: WorkId, worker: Option<&Text>) -> Result<Arc<JobRecord>> {
+    pub(super) fn job_to_answer(
+        &mut self,
+        id: WorkId,
+        worker: Option<&Text>,
+    ) -> Result<Arc<JobRecord>> {
         let job = self.visible_job(id)?;
         match worker {
             None => self.caller.require(&[Role::Operator])?,

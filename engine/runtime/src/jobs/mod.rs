@@ -11,7 +11,7 @@ mod overrides;
 mod own;
 
 pub use commands::{AcquireJobs, CompleteJob, ExtendLease, FailJob, GetJob, JobQuery, ReleaseJob};
-pub use overrides::FailJobWithRetries;
+pub use overrides::{FailJobWithRetries, FaultJobWithVariables};
 pub(crate) use own::OwnJobs;
 
 use std::sync::Arc;

@@ -15,7 +15,10 @@ pub use editing::{AddComment, CancelTask, CreateTask, Patch, UpdateTask};
 pub use forms::Field as FormField;
 pub use queries::{GetTask, TaskDetails, TaskQuery};
 pub use search::{AnyOf, TaskSearch};
-pub use working::{ClaimTask, CompleteTask, CompleteTasks, DelegateTask, ReleaseTask, ResolveTask};
+pub use working::{
+    ClaimTask, CompleteOnBehalf, CompleteTask, CompleteTasks, DelegateTask, ReleaseTask,
+    ResolveTask,
+};
 
 use std::sync::Arc;
 

@@ -192,6 +192,27 @@ impl Command for CompleteTask {
     const NAME: &'static str = "completeTask";
 
     fn run(&self, transaction: &mut Transaction<'_>) -> Result {
+        self.complete(transaction, true)
+    }
+}
+
+/// Completes a task, and if the caller is an operator leaves its assignee as it is. Anyone else still becomes
+/// the assignee, by which they find the task afterwards.
+#[derive(Clone, Debug)]
+pub struct CompleteOnBehalf(pub CompleteTask);
+
+impl Command for CompleteOnBehalf {
+    type Output = ();
+    const NAME: &'static str = CompleteTask::NAME;
+
+    fn run(&self, transaction: &mut Transaction<'_>) -> Result {
+        let takes_over = !transaction.caller.has(Role::Operator);
+        self.0.complete(transaction, takes_over)
+    }
+}
+
+impl CompleteTask {
+    fn complete(&self, transaction: &mut Transaction<'_>, takes_over: bool) -> Result {
         let results = Results {
             shared: &self.result,
             each: &self.results,
@@ -215,7 +236,7 @@ impl Command for CompleteTask {
         }
 
         transaction.dissolve_batch(&Key::Task(self.task), &task.piece)?;
-        if let Some(user) = &transaction.caller.user {
+        if takes_over && let Some(user) = &transaction.caller.user {
             transaction.edit_task(self.task)?.assignee = Some(user.clone());
         }
         if let Some(user) = transaction.caller.user.as_ref().or(task.assignee.as_ref()) {

@@ -66,12 +66,18 @@ struct ExecutionResponse {
     suspended: bool,
     activity_id: Option<Text>,
     tenant_id: Text,
-    super_execution_id: (),
-    super_execution_url: (),
+    /// For the root of a called instance: the activity that called it.
+    super_execution_id: Option<WorkId>,
+    super_execution_url: Option<String>,
 }
 
 /// The root first, and each execution before those inside it.
 async fn executions(call: &Call, instance: &Instance) -> Result<Vec<ExecutionResponse>> {
+    let caller = instance
+        .parent
+        .zip(instance.parent_activity)
+        .map(|(owner, number)| WorkId { owner, number });
+    let caller_of = |parent: Option<WorkId>| caller.filter(|_| parent.is_none());
     let show = |id, parent_id: Option<WorkId>, activity_id| ExecutionResponse {
         id,
         url: call.link("runtime/executions", id),
@@ -82,8 +88,8 @@ async fn executions(call: &Call, instance: &Instance) -> Result<Vec<ExecutionRes
         suspended: instance.suspended,
         activity_id,
         tenant_id: instance.tenant.clone(),
-        super_execution_id: (),
-        super_execution_url: (),
+        super_execution_id: caller_of(parent_id),
+        super_execution_url: caller_of(parent_id).map(|id| call.link("runtime/executions", id)),
     };
     let root = WorkId::from(instance.id);
     let (mut rows, mut nearest) = (vec![show(root, None, None)], HashMap::new());
@@ -235,7 +241,10 @@ impl Filter for ExecutionFilter {
     type Row = ExecutionResponse;
 
     fn sorts(&self) -> Sorts<Self::Row> {
-        vec![("processInstanceId", Order::Stored(Sort::Created))]
+        vec![
+            ("processInstanceId", Order::Stored(Sort::Created)),
+            ("tenantId", Order::Stored(Sort::Created)),
+        ]
     }
 
     async fn rows(&self, call: &Call, paging: Paging) -> Result<Page<Self::Row>> {
@@ -280,6 +289,8 @@ struct ExecutionAction {
     signal_name: Option<Text>,
     #[serde(default)]
     variables: Variables,
+    #[serde(default, rename = "transientVariables")]
+    _transient_variables: Unused,
 }
 
 async fn act(
@@ -324,11 +335,15 @@ struct EventSubscriptionResponse {
     process_instance_url: String,
     #[serde(flatten)]
     definition: DefinitionLink,
+    #[serde(serialize_with = "with_millis")]
     created: Timestamp,
     configuration: (),
     tenant_id: Text,
     /// What a message must have to arrive here: each expression over `message`, with its value.
     correlation_keys: Vec<(Text, Text)>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    nulls: Nulls,
 }
 
 async fn show_subscription(call: &Call, wait: waits::Wait) -> Result<EventSubscriptionResponse> {
@@ -347,6 +362,7 @@ async fn show_subscription(call: &Call, wait: waits::Wait) -> Result<EventSubscr
         configuration: (),
         tenant_id: call.caller().tenant.clone(),
         correlation_keys: wait.keys,
+        nulls: Nulls(&["scopeId", "subScopeId", "scopeDefinitionId", "scopeType"]),
     })
 }
 
@@ -373,6 +389,8 @@ impl Filter for SubscriptionFilter {
             ("created", Order::Stored(Sort::Created)),
             ("executionId", by!(execution_id)),
             ("processInstanceId", by!(process_instance_id)),
+            ("processDefinitionId", by!(definition.process_definition_id)),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 

@@ -6,8 +6,10 @@ use tabane_runtime::batches::Batch;
 use tabane_runtime::incidents::{Incident, IncidentQuery, RetryIncident};
 use tabane_runtime::jobs::{GetJob, Job, JobQuery, JobState, ReleaseJob};
 use tabane_runtime::store::Sort;
-use tabane_runtime::waits::{EventKind, FireTimer, WaitQuery};
-use tabane_runtime::{Id, Page, Paging, Result, Text, Timestamp, WorkId};
+use tabane_runtime::waits::{EventKind, FireTimer, RescheduleTimer, WaitQuery};
+use tabane_runtime::{
+    Environment, Id, Page, Paging, Result, SystemEnvironment, Text, Timestamp, WorkId,
+};
 
 use super::conventions::*;
 
@@ -38,7 +40,7 @@ pub fn routes(routes: &mut Routes) {
     routes.add(
         Post,
         "/management/timer-jobs/{id}",
-        "Fire a timer now",
+        "Fire a timer now, or give it another time",
         |call, Json(action)| Shelf::Timers.act(call, action),
     );
     routes.list::<JobFilter<{ Shelf::DeadLetters as u8 }>>(
@@ -95,14 +97,19 @@ pub struct JobResponse {
     execution_url: Option<String>,
     element_id: Text,
     element_name: Option<Text>,
+    /// `trigger-timer` for a timer, `external-worker-complete` for a worker's job, and null for any other incident.
+    handler_type: Option<&'static str>,
     /// How many attempts it has left, with the current one.
     retries: u32,
     /// The first line of its last failure.
     exception_message: Option<String>,
+    #[serde(serialize_with = "with_millis")]
     due_date: Option<Timestamp>,
+    #[serde(serialize_with = "with_millis")]
     create_time: Timestamp,
     tenant_id: Text,
     lock_owner: Option<Text>,
+    #[serde(serialize_with = "with_millis")]
     lock_expiration_time: Option<Timestamp>,
     topic: Option<Text>,
     batch: Option<Batch>,
@@ -118,6 +125,11 @@ pub struct JobResponse {
 enum JobAction {
     Execute {},
     Move {},
+    /// Only for timers.
+    Reschedule {
+        #[serde(rename = "dueDate")]
+        due_date: Timestamp,
+    },
 }
 
 impl Shelf {
@@ -136,6 +148,10 @@ impl Shelf {
                 Self::DeadLetters => call.link("management/deadletter-jobs", id),
             },
             correlation_id: id,
+            handler_type: match self {
+                Self::Timers => Some("trigger-timer"),
+                _ => job.topic.as_ref().map(|_| "external-worker-complete"),
+            },
             process_instance_url: job
                 .process_instance_id
                 .map(|id| call.link("runtime/process-instances", id)),
@@ -300,6 +316,9 @@ impl Shelf {
     async fn act(self, call: Call, action: JobAction) -> Result<NoContent> {
         let id = call.id()?;
         match (self, action) {
+            (Self::Timers, JobAction::Reschedule { due_date: due }) => {
+                call.execute(RescheduleTimer { timer: id, due }).await?
+            }
             (Self::Timers, _) => call.execute(FireTimer { timer: id }).await?,
             (Self::DeadLetters, JobAction::Move {}) => {
                 call.execute(RetryIncident { incident: id }).await?
@@ -334,6 +353,20 @@ pub struct JobFilter<const SHELF: u8> {
     exception_message: Option<String>,
     due_before: Option<Timestamp>,
     due_after: Option<Timestamp>,
+    handler_type: Option<Text>,
+    handler_types: Option<Names>,
+    timers_only: Option<bool>,
+    /// Leaves out timers.
+    messages_only: Option<bool>,
+    /// Those that are due.
+    executable: Option<bool>,
+    /// Those of batches.
+    without_process_instance_id: Option<bool>,
+    /// No job belongs to a case.
+    #[serde(rename = "withoutScopeId")]
+    _without_scope_id: Option<bool>,
+    #[serde(rename = "withoutScopeType")]
+    _without_scope_type: Option<bool>,
 }
 
 impl<const SHELF: u8> Filter for JobFilter<SHELF> {
@@ -347,6 +380,7 @@ impl<const SHELF: u8> Filter for JobFilter<SHELF> {
             ("executionId", by!(execution_id)),
             ("processInstanceId", by!(process_instance_id)),
             ("retries", by!(retries)),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 
@@ -357,7 +391,10 @@ impl<const SHELF: u8> Filter for JobFilter<SHELF> {
             Shelf::Timers,
             Shelf::DeadLetters,
         ][usize::from(SHELF)];
-        let instance = self.process_instance_id.map(AnyId::id);
+        let (instance, now) = (
+            self.process_instance_id.map(AnyId::id),
+            SystemEnvironment.now(),
+        );
         let page = shelf
             .page(
                 call,
@@ -378,6 +415,15 @@ impl<const SHELF: u8> Filter for JobFilter<SHELF> {
                         .map(AnyId::parse),
                 )
                 && is_some(&self.element_name, &job.element_name)
+                && is_some(&self.handler_type.as_deref(), &job.handler_type)
+                && among(&self.handler_types, job.handler_type)
+                && only(self.timers_only, shelf == Shelf::Timers)
+                && only(self.messages_only, shelf != Shelf::Timers)
+                && only(self.executable, job.due_date.is_none_or(|due| due <= now))
+                && only(
+                    self.without_process_instance_id,
+                    job.process_instance_id.is_none(),
+                )
                 && only(self.locked, job.lock_owner.is_some())
                 && only(self.unlocked, job.lock_owner.is_none())
                 && only(self.with_exception, job.failure.is_some())

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use tabane_runtime::batches::MemberView;
 use tabane_runtime::compose::Then;
 use tabane_runtime::jobs::{
-    AcquireJobs, Assignment, CompleteJob, ExtendLease, FailJob, FailJobWithRetries, GetJob,
-    JobQuery, JobState, ReleaseJob,
+    AcquireJobs, Assignment, CompleteJob, ExtendLease, FailJob, FailJobWithRetries,
+    FaultJobWithVariables, GetJob, JobQuery, JobState, ReleaseJob,
 };
 use tabane_runtime::{
     Command, ErrorCode, Fault, Map, Period, Result, Text, Timestamp, Value, WorkId,
@@ -168,7 +168,7 @@ struct JobFault {
     worker_id: Text,
     /// The fault's name, by default `bpmnError`.
     error_code: Option<Text>,
-    /// The fault's data.
+    /// The fault's data. An open process also takes them as variables, unless the activity has an `output`.
     #[serde(default)]
     variables: Variables,
 }
@@ -187,7 +187,9 @@ async fn raise(call: Call, Json(request): Json<JobFault>) -> Result<NoContent> {
         fault,
         ..CompleteJob::default()
     };
-    answer(&call, complete).await.map(|()| Empty)
+    answer(&call, FaultJobWithVariables(complete))
+        .await
+        .map(|()| Empty)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -239,6 +241,7 @@ struct LockExtension {
 struct LockResponse {
     job_id: WorkId,
     worker_id: Option<Text>,
+    #[serde(serialize_with = "with_millis")]
     lock_expiration_time: Option<Timestamp>,
 }
 

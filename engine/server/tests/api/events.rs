@@ -101,7 +101,7 @@ async fn a_timer_is_listed_and_fired_early() {
     );
     assert_has(
         &api.get(&timer).await,
-        json!({ "dueDate": "2999-01-01T00:00:00Z", "elementId": "a" }),
+        json!({ "dueDate": "2999-01-01T00:00:00.000Z", "elementId": "a" }),
     );
     api.post(&timer, json!({ "action": "reschedule" }), 400)
         .await;

@@ -27,6 +27,9 @@ async fn history_shows_instances_tasks_activities_and_variables() {
     let deployment = api.deploy(&definition).await;
     let instance = api.run(json!({ "n": 1 })).await;
     let first = api.task_of(&instance).await;
+    let claim = json!({ "action": "claim", "assignee": "admin" });
+    api.post(&format!("/runtime/tasks/{first}"), claim, 200)
+        .await;
     api.complete(&first, json!({ "n": 2 })).await;
     assert_eq!(
         api.only(&format!(

@@ -68,7 +68,7 @@ async fn a_bad_request_is_refused_with_its_cause() {
         (json!({}), "exactly one of"),
         (json!({ "processDefinitionKey": "q" }), "process q"),
         (
-            json!({ "processDefinitionKey": "p", "transientVariables": [] }),
+            json!({ "processDefinitionKey": "p", "transientVariables": variables(json!({ "t": 1 })) }),
             "transientVariables",
         ),
         (

@@ -3,6 +3,7 @@
 mod clients;
 mod events;
 mod extensions;
+mod flowable;
 mod harness;
 mod history;
 mod identity;

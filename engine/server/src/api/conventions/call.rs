@@ -20,7 +20,7 @@ use tabane_runtime::{
 };
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{forbidden, invalid};
+use super::{forbidden, invalid, is_some, like, like_any_case};
 use crate::AppState;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -253,6 +253,24 @@ impl Call {
 
     pub async fn outline(&self, definition: Id) -> Result<Outline> {
         self.get(GetOutline { definition }).await
+    }
+
+    /// Tests a definition's name against a name, a pattern, and a pattern of any case.
+    pub async fn definition_is_named(
+        &self,
+        definition: Option<Id>,
+        filters: [&Option<Text>; 3],
+    ) -> Result<bool> {
+        let name = match definition {
+            Some(id) if filters.iter().any(|filter| filter.is_some()) => {
+                self.outline(id).await?.program.name.clone()
+            }
+            _ => None,
+        };
+        let [exactly, pattern, any_case] = filters;
+        Ok(is_some(exactly, &name)
+            && like(pattern, name.as_deref())
+            && like_any_case(any_case, name.as_deref()))
     }
 
     /// Flowable's id of a definition, and its address.

@@ -1,5 +1,7 @@
 //! The kinds of filter. Each test passes when its filter has not been given.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use tabane_runtime::{Id, Text, Timestamp, WorkId};
@@ -49,11 +51,27 @@ pub enum Names {
 }
 
 impl Names {
+    pub fn ids(&self) -> HashSet<Id> {
+        self.to_vec()
+            .iter()
+            .map(|id| AnyId::parse(id).id())
+            .collect()
+    }
+
     pub fn to_vec(&self) -> Vec<Text> {
         match self {
             Self::Joined(names) => names.split(',').map(|name| name.trim().into()).collect(),
             Self::Listed(names) => names.clone(),
         }
+    }
+}
+
+/// Whether a name is one of those listed.
+pub fn among(filter: &Option<Names>, name: Option<&str>) -> bool {
+    match filter {
+        None => true,
+        Some(Names::Joined(names)) => names.split(',').any(|each| Some(each.trim()) == name),
+        Some(Names::Listed(names)) => names.iter().any(|each| Some(&**each) == name),
     }
 }
 

@@ -12,13 +12,22 @@ use tabane_runtime::store::Sort;
 use tabane_runtime::{Page, Paging, Result, Text};
 
 use super::wire::{Input, JSON, from_body, from_object, from_pairs, query_pairs};
-use super::{Call, Description, Json, Routes, Verb, invalid};
+use super::{Call, Description, Json, Routes, Verb, forbidden, invalid, like, only};
 
 const DEFAULT_SIZE: u32 = 10;
 const MAX_SIZE: u32 = 10_000;
 /// How many rows are counted for a total, or sorted in an order that the store does not keep.
 const MAX_GATHERED: usize = 10_000;
-const PAGING_NAMES: [&str; 6] = ["start", "size", "sort", "order", "after", "tenantId"];
+const PAGING_NAMES: [&str; 8] = [
+    "start",
+    "size",
+    "sort",
+    "order",
+    "after",
+    "tenantId",
+    "tenantIdLike",
+    "withoutTenantId",
+];
 
 pub enum Order<Row> {
     Stored(Sort),
@@ -57,6 +66,17 @@ pub trait Filter: DeserializeOwned + JsonSchema + Default + Send + Sync + 'stati
 pub fn keep<T>(mut page: Page<T>, is_wanted: impl FnMut(&T) -> bool) -> Page<T> {
     page.items.retain(is_wanted);
     page
+}
+
+pub async fn keep_async<T, F: Future<Output = Result<Option<T>>>>(
+    page: Page<T>,
+    if_wanted: impl Fn(T) -> F,
+) -> Result<Page<T>> {
+    let page = map_async(page, if_wanted).await?;
+    Ok(Page {
+        items: page.items.into_iter().flatten().collect(),
+        next: page.next,
+    })
 }
 
 pub fn map<T, Row>(page: Page<T>, show: impl FnMut(T) -> Row) -> Page<Row> {
@@ -111,6 +131,20 @@ struct Window {
     after: Option<String>,
     /// It must be the caller's own.
     tenant_id: Option<Text>,
+    /// It must match the caller's own.
+    tenant_id_like: Option<Text>,
+    /// Only for a caller who has no tenant.
+    without_tenant_id: Option<bool>,
+}
+
+impl Window {
+    fn check_tenant(&self, call: &Call) -> Result {
+        let own = &call.caller().tenant;
+        if !like(&self.tenant_id_like, Some(own)) || !only(self.without_tenant_id, own.is_empty()) {
+            return Err(forbidden("a list has only the caller's own tenant"));
+        }
+        call.check_tenant(self.tenant_id.as_deref())
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -158,14 +192,14 @@ impl<F: Filter, const IN_BODY: bool> Input for Listing<F, IN_BODY> {
         let (paging, filters): (Map<_, _>, Map<_, _>) =
             fields.partition(|(name, _)| is_paging(name));
         let own: Window = from_object(paging)?;
-        call.check_tenant(own.tenant_id.as_deref())?;
+        own.check_tenant(call)?;
         let window = Window {
             start: own.start.or(given.start),
             size: own.size.or(given.size),
             sort: own.sort.or(given.sort),
             order: own.order.or(given.order),
             after: own.after.or(given.after),
-            tenant_id: given.tenant_id,
+            ..given
         };
         Ok(Self(from_object(filters)?, window))
     }
@@ -213,7 +247,7 @@ impl Routes {
 }
 
 async fn answer<F: Filter>(call: Call, filter: F, window: Window) -> Result<Json<List<F::Row>>> {
-    call.check_tenant(window.tenant_id.as_deref())?;
+    window.check_tenant(&call)?;
     let (start, size) = (
         window.start.unwrap_or(0) as usize,
         window.size.unwrap_or(DEFAULT_SIZE).min(MAX_SIZE) as usize,

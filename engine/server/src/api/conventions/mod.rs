@@ -9,14 +9,16 @@ mod variables;
 mod wire;
 
 pub use call::{Call, DefinitionLink, Wait, activity_name, escape, join_definition_id};
-pub use filters::{AnyId, Names, after, is, is_some, like, like_any_case, only, within};
+pub use filters::{AnyId, Names, after, among, is, is_some, like, like_any_case, only, within};
 pub(super) use lists::by;
-pub use lists::{Filter, Order, Sorts, keep, map, map_async, rows_at_once};
+pub use lists::{Filter, Order, Sorts, keep, keep_async, map, map_async, rows_at_once};
 pub use native::{FromBody, FromUrl, Native};
 pub use routes::Verb::{Delete, Get, Post, Put};
 pub use routes::{Description, Routes, Verb};
 pub use variables::{Scope, Variable, VariableQuery, Variables, show_variables};
-pub use wire::{Created, Download, Empty, Files, Json, NoContent, Nulls, Params, Reply};
+pub use wire::{
+    Created, Download, Empty, Files, Json, NoContent, Nulls, Params, Reply, Unused, with_millis,
+};
 
 use tabane_runtime::{Error, ErrorCode};
 

@@ -144,7 +144,7 @@ pub enum Scope {
 pub struct Variable {
     pub name: Text,
     /// Without one, the value is taken as JSON has it.
-    #[serde(rename = "type")]
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub variable_type: Option<VariableType>,
     #[serde(default)]
     pub value: Value,

@@ -9,10 +9,10 @@ use axum::response::{IntoResponse, Response};
 use futures_util::future::Either;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::json;
-use tabane_runtime::Result;
 use tabane_runtime::repository::Resource;
+use tabane_runtime::{Result, Timestamp};
 
 use super::routes::Description;
 use super::{Call, invalid};
@@ -257,5 +257,36 @@ pub struct Nulls(pub &'static [&'static str]);
 impl Serialize for Nulls {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|name| (name, ())))
+    }
+}
+
+/// A field of Flowable's requests that Tabane has no use for. Generated clients send it as null or empty.
+#[derive(Clone, Copy, Default, JsonSchema)]
+#[schemars(with = "()", inline)]
+pub struct Unused;
+
+impl<'de> Deserialize<'de> for Unused {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = serde_json::Value::deserialize(deserializer)?;
+        if value.is_null() || value.as_array().is_some_and(Vec::is_empty) {
+            Ok(Self)
+        } else {
+            Err(serde::de::Error::custom(
+                "unsupported field, unless it is null",
+            ))
+        }
+    }
+}
+
+/// Flowable always writes the milliseconds of a time, and some clients' date patterns need them.
+pub fn with_millis<S: Serializer>(
+    time: &(impl Copy + Into<Option<Timestamp>>),
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match (*time).into() {
+        Some(time) if time.millis() % 1000 == 0 => {
+            serializer.serialize_str(&time.to_string().replace('Z', ".000Z"))
+        }
+        time => time.serialize(serializer),
     }
 }

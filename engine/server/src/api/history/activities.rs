@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tabane_model::definition::GatewayType;
 use tabane_model::program::NodeKind;
 use tabane_runtime::history::{HistoryEntry, HistoryEvent, TaskNote};
-use tabane_runtime::instances::{ActivityInstance, Instance};
+use tabane_runtime::instances::{ActivityInstance, Instance, InstanceQuery};
 use tabane_runtime::repository::Outline;
 use tabane_runtime::store::Sort;
 use tabane_runtime::{Id, Page, Paging, Result, Text, Timestamp, WorkId};
@@ -29,9 +29,11 @@ pub struct HistoricActivityInstanceResponse {
     process_instance_url: String,
     execution_id: WorkId,
     task_id: Option<WorkId>,
-    called_process_instance_id: (),
+    called_process_instance_id: Option<Id>,
     assignee: Option<Text>,
+    #[serde(serialize_with = "with_millis")]
     start_time: Timestamp,
+    #[serde(serialize_with = "with_millis")]
     end_time: Option<Timestamp>,
     duration_in_millis: Option<i64>,
     tenant_id: Text,
@@ -113,6 +115,29 @@ impl Fold {
         row.duration_in_millis = millis_between(Some(start_time), row.end_time);
     }
 
+    async fn link_calls(&mut self, call: &Call) -> Result {
+        if !self
+            .rows
+            .iter()
+            .any(|row| row.activity_type == "callActivity")
+        {
+            return Ok(());
+        }
+        let query = InstanceQuery {
+            parent: Some(self.blank.process_instance_id),
+            ..InstanceQuery::default()
+        };
+        for called in call.all(query, |_| true).await? {
+            if let Some(&position) = called
+                .parent_activity
+                .and_then(|number| self.by_number.get(&number))
+            {
+                self.rows[position].called_process_instance_id = Some(called.id);
+            }
+        }
+        Ok(())
+    }
+
     fn task(&mut self, note: TaskNote) {
         let position = if note.task.owner == self.blank.process_instance_id {
             self.by_number.get(&note.task.number).copied()
@@ -136,7 +161,8 @@ impl Fold {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct ActivityFilter {
+#[schemars(rename = "ActivityFilter")]
+pub struct ActivityFilter<const RUNNING: bool> {
     process_instance_id: Option<AnyId>,
     process_definition_id: Option<AnyId>,
     activity_id: Option<Text>,
@@ -148,7 +174,7 @@ pub struct ActivityFilter {
     finished: Option<bool>,
 }
 
-impl ActivityFilter {
+impl<const RUNNING: bool> ActivityFilter<RUNNING> {
     async fn of_instance(&self, call: &Call, instance: Instance) -> Result<Vec<Row>> {
         let outline = call.outline(instance.definition).await?;
         let blank = Row {
@@ -167,6 +193,7 @@ impl ActivityFilter {
             by_batch: HashMap::new(),
         };
         replay(call, instance.id, |entry| fold.take(entry)).await?;
+        fold.link_calls(call).await?;
         fold.rows.retain(|row| {
             is(&self.activity_id, &row.activity_id)
                 && is(&self.activity_instance_id, &row.id)
@@ -180,7 +207,7 @@ impl ActivityFilter {
     }
 }
 
-impl Filter for ActivityFilter {
+impl<const RUNNING: bool> Filter for ActivityFilter<RUNNING> {
     type Row = Row;
 
     fn sorts(&self) -> Sorts<Row> {
@@ -199,11 +226,15 @@ impl Filter for ActivityFilter {
             ("activityName", by!(activity_name)),
             ("activityType", by!(activity_type)),
             ("executionId", by!(execution_id)),
+            ("activityInstanceId", Order::Stored(Sort::Created)),
+            ("processDefinitionId", by!(definition.process_definition_id)),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 
     async fn rows(&self, call: &Call, paging: Paging) -> Result<Page<Row>> {
-        let instances = InstanceFilter::of(self.process_instance_id, self.process_definition_id);
+        let instances = InstanceFilter::of(self.process_instance_id, self.process_definition_id)
+            .only_running(RUNNING);
         rows_of_instances(call, instances, paging, |instance| {
             self.of_instance(call, instance)
         })

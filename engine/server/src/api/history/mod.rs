@@ -42,17 +42,25 @@ pub fn routes(routes: &mut Routes) {
         "Get an open or ended task",
         task,
     );
-    routes.searchable::<activities::ActivityFilter>(
+    routes.searchable::<activities::ActivityFilter<false>>(
         "/history/historic-activity-instances",
         "List the activities that have started",
     );
-    routes.searchable::<variables::VariableFilter>(
+    routes.searchable::<variables::VariableFilter<false>>(
         "/history/historic-variable-instances",
         "List variables with their last values",
     );
     routes.searchable::<variables::DetailFilter>(
         "/history/historic-detail",
         "List every write of a variable",
+    );
+    routes.searchable::<activities::ActivityFilter<true>>(
+        "/runtime/activity-instances",
+        "List the activities that have started in running instances",
+    );
+    routes.searchable::<variables::VariableFilter<true>>(
+        "/runtime/variable-instances",
+        "List the variables of running instances",
     );
     feed::routes(routes);
 }
@@ -101,7 +109,7 @@ async fn rows_of_instances<Row, F: Future<Output = Result<Vec<Row>>>>(
 ) -> Result<Page<Row>> {
     paging.limit = paging.limit.min(Some(16));
     let descending = paging.descending;
-    let instances = filter.find(call, None, paging).await?;
+    let instances = filter.find(call, filter.finished, paging).await?;
     let mut items = Vec::new();
     for mut own in futures_util::future::try_join_all(instances.items.into_iter().map(rows)).await?
     {
@@ -121,6 +129,7 @@ async fn rows_of_instances<Row, F: Future<Output = Result<Vec<Row>>>>(
 struct HistoricProcessInstanceResponse {
     #[serde(flatten)]
     summary: InstanceSummary,
+    #[serde(serialize_with = "with_millis")]
     end_time: Option<Timestamp>,
     duration_in_millis: Option<i64>,
     /// Why it was terminated, or the fault that ended it.
@@ -169,6 +178,7 @@ impl Filter for HistoricInstanceFilter {
             ("endTime", end_order(self.0.finished, by!(end_time))),
             ("duration", by!(duration_in_millis)),
             ("businessKey", by!(summary.business_key)),
+            ("tenantId", Order::Stored(Sort::Created)),
             (
                 "processDefinitionId",
                 by!(summary.definition.process_definition_id),
@@ -198,7 +208,9 @@ async fn instance(
 struct HistoricTaskInstanceResponse {
     #[serde(flatten)]
     summary: TaskSummary,
+    #[serde(serialize_with = "with_millis")]
     start_time: Timestamp,
+    #[serde(serialize_with = "with_millis")]
     end_time: Option<Timestamp>,
     duration_in_millis: Option<i64>,
     work_time_in_millis: Option<i64>,
@@ -238,6 +250,14 @@ impl Filter for HistoricTaskFilter {
             ("owner", by!(summary.owner)),
             ("processInstanceId", by!(summary.process_instance_id)),
             ("taskDefinitionKey", by!(summary.task_definition_key)),
+            ("description", by!(summary.description)),
+            ("deleteReason", by!(delete_reason)),
+            ("executionId", by!(summary.execution_id)),
+            (
+                "processDefinitionId",
+                by!(summary.definition.process_definition_id),
+            ),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 

@@ -50,7 +50,8 @@ fn show(
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct VariableFilter {
+#[schemars(rename = "HistoricVariableFilter")]
+pub struct VariableFilter<const RUNNING: bool> {
     process_instance_id: Option<AnyId>,
     execution_id: Option<AnyId>,
     variable_name: Option<Text>,
@@ -61,7 +62,7 @@ pub struct VariableFilter {
     exclude_task_variables: Option<bool>,
 }
 
-impl VariableFilter {
+impl<const RUNNING: bool> VariableFilter<RUNNING> {
     async fn of_instance(
         &self,
         call: &Call,
@@ -109,7 +110,7 @@ impl VariableFilter {
     }
 }
 
-impl Filter for VariableFilter {
+impl<const RUNNING: bool> Filter for VariableFilter<RUNNING> {
     type Row = HistoricVariableResponse;
 
     fn sorts(&self) -> Sorts<Self::Row> {
@@ -124,7 +125,7 @@ impl Filter for VariableFilter {
             "excludeTaskVariables",
             self.exclude_task_variables == Some(false),
         )?;
-        let instances = InstanceFilter::of(self.process_instance_id, None);
+        let instances = InstanceFilter::of(self.process_instance_id, None).only_running(RUNNING);
         rows_of_instances(call, instances, paging, |instance| {
             self.of_instance(call, instance)
         })
@@ -139,6 +140,7 @@ pub struct HistoricDetailResponse {
     write: HistoricVariableResponse,
     /// The activity that wrote it.
     activity_instance_id: WorkId,
+    #[serde(serialize_with = "with_millis")]
     time: Timestamp,
     /// Always `variableUpdate`.
     detail_type: &'static str,
@@ -149,6 +151,7 @@ pub struct HistoricDetailResponse {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct DetailFilter {
+    id: Option<String>,
     process_instance_id: Option<AnyId>,
     execution_id: Option<AnyId>,
     activity_instance_id: Option<AnyId>,
@@ -194,7 +197,8 @@ impl DetailFilter {
         })
         .await?;
         rows.retain(|row| {
-            AnyId::admits(self.execution_id, row.write.execution_id)
+            is(&self.id, &row.write.id)
+                && AnyId::admits(self.execution_id, row.write.execution_id)
                 && AnyId::admits(self.activity_instance_id, row.activity_instance_id)
         });
         Ok(rows)

@@ -69,6 +69,7 @@ pub struct InstanceSummary {
     pub process_definition_key: Text,
     process_definition_name: Option<Text>,
     start_user_id: Option<Text>,
+    #[serde(serialize_with = "with_millis")]
     start_time: Timestamp,
     super_process_instance_id: Option<Id>,
     variables: Vec<Variable>,
@@ -166,6 +167,7 @@ impl Filter for RunningFilter {
                 by!(summary.definition.process_definition_id),
             ),
             ("processDefinitionKey", by!(summary.process_definition_key)),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 
@@ -188,8 +190,19 @@ struct StartRequest {
     business_key: Option<Text>,
     #[serde(default)]
     variables: Variables,
+    /// By default true.
     return_variables: Option<bool>,
     tenant_id: Option<Text>,
+    #[serde(default, rename = "name")]
+    _name: Unused,
+    #[serde(default, rename = "transientVariables")]
+    _transient_variables: Unused,
+    #[serde(default, rename = "startFormVariables")]
+    _start_form_variables: Unused,
+    #[serde(default, rename = "outcome")]
+    _outcome: Unused,
+    #[serde(default, rename = "overrideDefinitionTenantId")]
+    _override_definition_tenant_id: Unused,
 }
 
 async fn start(
@@ -244,7 +257,7 @@ async fn start(
             .unwrap_or(instance);
     }
     Ok(Created(
-        show(&call, instance, request.return_variables == Some(true)).await?,
+        show(&call, instance, request.return_variables != Some(false)).await?,
     ))
 }
 

@@ -2,9 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tabane_runtime::instances::{GetInstance, Instance, InstanceQuery};
+use tabane_runtime::instances::{GetActivities, GetInstance, Instance, InstanceQuery};
 use tabane_runtime::repository::DefinitionQuery;
-use tabane_runtime::{Id, Page, Paging, Result, Text, Timestamp};
+use tabane_runtime::{ActivityState, Id, Page, Paging, Result, Text, Timestamp};
 
 use crate::api::conventions::*;
 
@@ -17,19 +17,39 @@ pub struct InstanceFilter {
     process_instance_ids: Option<Names>,
     process_definition_key: Option<Text>,
     process_definition_key_like: Option<Text>,
+    process_definition_key_like_ignore_case: Option<Text>,
+    /// Also named `processDefinitionKeyIn`.
+    #[serde(alias = "processDefinitionKeyIn")]
+    process_definition_keys: Option<Names>,
+    /// Also named `processDefinitionKeyNotIn`.
+    #[serde(alias = "processDefinitionKeyNotIn")]
+    exclude_process_definition_keys: Option<Names>,
+    process_definition_name: Option<Text>,
+    process_definition_name_like: Option<Text>,
+    process_definition_name_like_ignore_case: Option<Text>,
+    process_definition_ids: Option<Names>,
     process_definition_id: Option<AnyId>,
     process_definition_version: Option<u32>,
     deployment_id: Option<AnyId>,
+    deployment_id_in: Option<Names>,
     /// Also named `processBusinessKey`.
     #[serde(alias = "processBusinessKey")]
     business_key: Option<Text>,
     /// Also named `processBusinessKeyLike`.
     #[serde(alias = "processBusinessKeyLike")]
     business_key_like: Option<Text>,
+    /// Also named `processBusinessKeyLikeIgnoreCase`.
+    #[serde(alias = "processBusinessKeyLikeIgnoreCase")]
+    business_key_like_ignore_case: Option<Text>,
+    active_activity_id: Option<Text>,
+    /// Any one of them is at work.
+    active_activity_ids: Option<Names>,
     started_by: Option<Text>,
     /// Who started it or completed one of its tasks.
     involved_user: Option<Text>,
     super_process_instance_id: Option<AnyId>,
+    /// Finds the instance that called this one.
+    sub_process_instance_id: Option<AnyId>,
     exclude_subprocesses: Option<bool>,
     suspended: Option<bool>,
     has_incident: Option<bool>,
@@ -43,6 +63,8 @@ pub struct InstanceFilter {
     /// Whether it was terminated.
     deleted: Option<bool>,
     include_process_variables: Option<bool>,
+    /// Includes only these variables.
+    include_process_variables_names: Option<Names>,
     #[serde(default)]
     variables: Vec<VariableQuery>,
 }
@@ -56,8 +78,16 @@ impl InstanceFilter {
         }
     }
 
+    pub fn only_running(self, is_so: bool) -> Self {
+        Self {
+            finished: is_so.then_some(false),
+            ..self
+        }
+    }
+
     pub fn includes_variables(&self) -> bool {
         self.include_process_variables == Some(true)
+            || self.include_process_variables_names.is_some()
     }
 
     pub async fn find(
@@ -93,8 +123,9 @@ impl InstanceFilter {
             variables: VariableQuery::all_stored(&self.variables)?,
             ..InstanceQuery::default()
         };
+        let caller = self.caller(call).await?;
         // No index has an instance's id, but the moment of its start narrows the search as well.
-        if let Some(id) = self.process_instance_id {
+        if let Some(id) = self.process_instance_id.or(caller) {
             let instance = found(call.get(GetInstance { instance: id.id() }).await)?;
             let Some(start) = instance.map(|instance| instance.started_at) else {
                 return Ok(rows_at_once([], &paging));
@@ -106,16 +137,26 @@ impl InstanceFilter {
                 .chain(after(Some(start)))
                 .min();
         }
-        let ids: Option<std::collections::HashSet<Id>> =
-            self.process_instance_ids.as_ref().map(|ids| {
-                ids.to_vec()
-                    .iter()
-                    .map(|id| AnyId::parse(id).id())
-                    .collect()
-            });
-        Ok(keep(call.list(query, paging).await?, |found| {
+        let ids = self.process_instance_ids.as_ref().map(Names::ids);
+        let definitions = self.process_definition_ids.as_ref().map(Names::ids);
+        let page = keep(call.list(query, paging).await?, |found| {
             AnyId::admits(self.process_instance_id, found.id)
+                && AnyId::admits(caller, found.id)
                 && ids.as_ref().is_none_or(|ids| ids.contains(&found.id))
+                && definitions
+                    .as_ref()
+                    .is_none_or(|ids| ids.contains(&found.definition))
+                && like_any_case(
+                    &self.process_definition_key_like_ignore_case,
+                    Some(&found.process),
+                )
+                && among(&self.process_definition_keys, Some(&found.process))
+                && (self.exclude_process_definition_keys.is_none()
+                    || !among(&self.exclude_process_definition_keys, Some(&found.process)))
+                && like_any_case(
+                    &self.business_key_like_ignore_case,
+                    found.business_key.as_deref(),
+                )
                 && deployed
                     .as_ref()
                     .is_none_or(|ids| ids.contains(&found.definition))
@@ -131,23 +172,94 @@ impl InstanceFilter {
                     .variables
                     .iter()
                     .all(|test| test.passes(&found.variables))
-        }))
+        });
+        keep_async(page, |instance| self.look_closer(call, instance)).await
     }
 
-    async fn deployed(&self, call: &Call) -> Result<Option<Vec<Id>>> {
-        let Some(deployment) = self.deployment_id else {
+    /// The tests that need more than the instance itself.
+    async fn look_closer(&self, call: &Call, mut instance: Instance) -> Result<Option<Instance>> {
+        let names = [
+            &self.process_definition_name,
+            &self.process_definition_name_like,
+            &self.process_definition_name_like_ignore_case,
+        ];
+        if !call
+            .definition_is_named(Some(instance.definition), names)
+            .await?
+        {
+            return Ok(None);
+        }
+        if self.active_activity_id.is_some() || self.active_activity_ids.is_some() {
+            let state = found(
+                call.get(GetActivities {
+                    instance: instance.id,
+                })
+                .await,
+            )?;
+            let live = state
+                .iter()
+                .flat_map(|state| &state.activities)
+                .map(|live| &live.activity);
+            let active: Vec<_> = live
+                .filter(|activity| {
+                    !matches!(
+                        activity.state,
+                        ActivityState::Unexecution | ActivityState::Unomission
+                    )
+                })
+                .map(|activity| &activity.activity)
+                .collect();
+            if !active.iter().any(|id| is(&self.active_activity_id, id))
+                || !active
+                    .iter()
+                    .any(|id| among(&self.active_activity_ids, Some(id)))
+            {
+                return Ok(None);
+            }
+        }
+        if self.include_process_variables_names.is_some() {
+            instance
+                .variables
+                .retain(|name, _| among(&self.include_process_variables_names, Some(name)));
+        }
+        Ok(Some(instance))
+    }
+
+    /// The instance that `subProcessInstanceId` asks for.
+    async fn caller(&self, call: &Call) -> Result<Option<AnyId>> {
+        let Some(called) = self.sub_process_instance_id else {
             return Ok(None);
         };
+        let called = found(
+            call.get(GetInstance {
+                instance: called.id(),
+            })
+            .await,
+        )?;
+        Ok(Some(AnyId(
+            called
+                .and_then(|called| called.parent)
+                .unwrap_or_default()
+                .into(),
+        )))
+    }
+
+    /// The definitions of the deployments that are asked for.
+    async fn deployed(&self, call: &Call) -> Result<Option<Vec<Id>>> {
+        let listed = self.deployment_id_in.as_ref().map(Names::ids);
+        if self.deployment_id.is_none() && listed.is_none() {
+            return Ok(None);
+        }
         let query = DefinitionQuery {
-            deployment: Some(deployment.id()),
+            deployment: self.deployment_id.map(AnyId::id),
             ..DefinitionQuery::default()
         };
+        let is_listed = |deployment| listed.as_ref().is_none_or(|ids| ids.contains(&deployment));
+        let definitions = call
+            .all(query, |definition| is_listed(definition.deployment))
+            .await?;
         Ok(Some(
-            call.all(query, |_| true)
-                .await?
-                .iter()
-                .map(|definition| definition.id)
-                .collect(),
+            definitions.iter().map(|definition| definition.id).collect(),
         ))
     }
 }

@@ -91,6 +91,8 @@ struct DefinitionFilter {
     resource_name: Option<Text>,
     resource_name_like: Option<Text>,
     version: Option<u32>,
+    /// Also named `parentDeploymentId`.
+    #[serde(alias = "parentDeploymentId")]
     deployment_id: Option<AnyId>,
     /// False lists all versions.
     latest: Option<bool>,
@@ -107,6 +109,7 @@ impl Filter for DefinitionFilter {
             ("key", by!(key)),
             ("version", by!(version)),
             ("deploymentId", by!(deployment_id)),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 
@@ -156,6 +159,10 @@ struct DefinitionAction {
     action: Suspension,
     /// Only false is supported.
     include_process_instances: Option<bool>,
+    #[serde(default, rename = "date")]
+    _date: Unused,
+    #[serde(default, rename = "category")]
+    _category: Unused,
 }
 
 async fn act(

@@ -53,6 +53,7 @@ pub fn routes(routes: &mut Routes) {
 struct DeploymentResponse {
     id: Id,
     name: Option<Text>,
+    #[serde(serialize_with = "with_millis")]
     deployment_time: Timestamp,
     category: Option<Text>,
     parent_deployment_id: Id,
@@ -84,6 +85,8 @@ struct DeploymentFilter {
     name_like: Option<Text>,
     category: Option<Text>,
     category_not_equals: Option<Text>,
+    /// Each deployment is its own parent.
+    parent_deployment_id: Option<AnyId>,
 }
 
 impl Filter for DeploymentFilter {
@@ -94,6 +97,7 @@ impl Filter for DeploymentFilter {
             ("id", Order::Stored(Sort::Created)),
             ("deployTime", Order::Stored(Sort::Created)),
             ("name", by!(name)),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 
@@ -108,6 +112,7 @@ impl Filter for DeploymentFilter {
             .await?;
         let page = keep(page, |found| {
             like(&self.name_like, found.name.as_deref())
+                && AnyId::admits(self.parent_deployment_id, found.id)
                 && is_some(&self.category, &found.category)
                 && (self.category_not_equals.is_none()
                     || self.category_not_equals != found.category)

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::batches::MemberResults;
 use tabane_runtime::tasks::{
-    AddComment, ClaimTask, Comment, CompleteTask, DelegateTask, GetTask, ReleaseTask, ResolveTask,
-    Task,
+    AddComment, ClaimTask, Comment, CompleteOnBehalf, CompleteTask, DelegateTask, GetTask,
+    ReleaseTask, ResolveTask, Task,
 };
-use tabane_runtime::{Id, Result, Text, Timestamp, WorkId};
+use tabane_runtime::{ErrorCode, Id, Result, Text, Timestamp, WorkId};
 
 use crate::api::conventions::*;
 
@@ -52,7 +52,7 @@ enum Action {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct TaskActionRequest {
     action: Action,
     /// For `claim` and `delegate`. Claiming for nobody unclaims.
@@ -64,6 +64,12 @@ struct TaskActionRequest {
     results: Option<BTreeMap<String, Variables>>,
     /// For `complete` and `claim`: the revision of the batch that the caller saw.
     revision: Option<u32>,
+    #[serde(default, rename = "formDefinitionId")]
+    _form_definition_id: Unused,
+    #[serde(default, rename = "outcome")]
+    _outcome: Unused,
+    #[serde(default, rename = "transientVariables")]
+    _transient_variables: Unused,
 }
 
 pub fn member_results(results: Option<&BTreeMap<String, Variables>>) -> Result<MemberResults> {
@@ -103,13 +109,13 @@ async fn act(call: Call, Json(request): Json<TaskActionRequest>) -> Result<Empty
     match (action, assignee) {
         (Complete, _) => {
             let results = member_results(results.as_ref())?;
-            call.execute(CompleteTask {
+            call.execute(CompleteOnBehalf(CompleteTask {
                 task,
                 result,
                 results,
                 revision,
                 ..CompleteTask::default()
-            })
+            }))
             .await?;
         }
         (Claim, user @ Some(_)) => drop(
@@ -120,7 +126,7 @@ async fn act(call: Call, Json(request): Json<TaskActionRequest>) -> Result<Empty
             })
             .await?,
         ),
-        (Claim | Unclaim, _) => drop(call.execute(ReleaseTask { task }).await?),
+        (Claim | Unclaim, _) => release(&call, task).await?,
         (Delegate, Some(to)) => drop(call.execute(DelegateTask { task, to }).await?),
         (Delegate, None) => return Err(invalid("delegating needs an `assignee`")),
         (Resolve, _) => {
@@ -131,12 +137,24 @@ async fn act(call: Call, Json(request): Json<TaskActionRequest>) -> Result<Empty
     Ok(Empty)
 }
 
+/// Unlike the engine, Flowable lets anyone give up a task that nobody holds.
+async fn release(call: &Call, task: WorkId) -> Result {
+    match call.execute(ReleaseTask { task }).await {
+        Err(error) if error.code == ErrorCode::InvalidState => {
+            let current = super::open(call.get(GetTask { task }).await)?.task;
+            current.assignee.map_or(Ok(()), |_| Err(error))
+        }
+        outcome => outcome.map(drop),
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct CommentResponse {
     id: String,
     author: Option<Text>,
     message: Text,
+    #[serde(serialize_with = "with_millis")]
     time: Timestamp,
     task_id: WorkId,
     task_url: String,

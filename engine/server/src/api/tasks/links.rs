@@ -210,6 +210,8 @@ struct HistoricIdentityLinkResponse {
     group_id: Option<Text>,
     task_id: tabane_runtime::WorkId,
     task_url: String,
+    process_instance_id: (),
+    process_instance_url: (),
 }
 
 async fn historic(call: Call, (): ()) -> Result<Json<Vec<HistoricIdentityLinkResponse>>> {
@@ -220,6 +222,8 @@ async fn historic(call: Call, (): ()) -> Result<Json<Vec<HistoricIdentityLinkRes
         group_id: link.group,
         task_id: task.id,
         task_url: call.link("history/historic-task-instances", task.id),
+        process_instance_id: (),
+        process_instance_url: (),
     });
     Ok(Json(links.collect()))
 }

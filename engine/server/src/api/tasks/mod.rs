@@ -58,8 +58,10 @@ pub struct TaskSummary {
     pub assignee: Option<Text>,
     pub name: Text,
     pub description: Option<Text>,
+    #[serde(serialize_with = "with_millis")]
     due_date: Option<Timestamp>,
     priority: i64,
+    #[serde(serialize_with = "with_millis")]
     claim_time: Option<Timestamp>,
     pub task_definition_key: Option<Text>,
     tenant_id: Text,
@@ -140,6 +142,7 @@ struct TaskResponse {
     #[serde(flatten)]
     summary: TaskSummary,
     delegation_state: Option<Delegation>,
+    #[serde(serialize_with = "with_millis")]
     create_time: Timestamp,
     suspended: bool,
     parent_task_url: Option<String>,
@@ -180,6 +183,7 @@ impl Filter for OpenFilter {
             ("executionId", by!(summary.execution_id)),
             ("processInstanceId", by!(summary.process_instance_id)),
             ("taskDefinitionKey", by!(summary.task_definition_key)),
+            ("tenantId", Order::Stored(Sort::Created)),
         ]
     }
 
@@ -238,6 +242,12 @@ struct NewTask {
     priority: Option<i64>,
     parent_task_id: Option<AnyId>,
     tenant_id: Option<Text>,
+    #[serde(default, rename = "category")]
+    _category: Unused,
+    #[serde(default, rename = "formKey")]
+    _form_key: Unused,
+    #[serde(default, rename = "delegationState")]
+    _delegation_state: Unused,
 }
 
 async fn create(call: Call, Json(request): Json<NewTask>) -> Result<Created<TaskResponse>> {

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tabane_runtime::instances::GetInstance;
 use tabane_runtime::people::GetUser;
-use tabane_runtime::tasks::{AnyOf, Delegation, GetTask, Task, TaskQuery, TaskSearch};
-use tabane_runtime::{ErrorCode, Page, Paging, Result, Text, Timestamp, Value};
+use tabane_runtime::tasks::{AnyOf, Delegation, GetTask, Task, TaskQuery, TaskSearch, TaskState};
+use tabane_runtime::{ErrorCode, Id, Page, Paging, Result, Text, Timestamp, Value};
 
 use super::TaskSummary;
 use crate::api::conventions::*;
@@ -19,11 +19,22 @@ pub struct TaskFilter {
     process_instance_id: Option<AnyId>,
     #[serde(alias = "processBusinessKey")]
     process_instance_business_key: Option<Text>,
+    #[serde(alias = "processBusinessKeyLike")]
+    process_instance_business_key_like: Option<Text>,
+    /// The tasks of this instance and of all that it has called, directly or not.
+    process_instance_id_with_children: Option<AnyId>,
+    /// The tasks that belong to no process.
+    without_process_instance_id: Option<bool>,
+    /// Whether its instance has ended.
+    process_finished: Option<bool>,
+    process_definition_name: Option<Text>,
+    process_definition_name_like: Option<Text>,
     process_definition_id: Option<AnyId>,
     process_definition_key: Option<Text>,
     process_definition_key_like: Option<Text>,
     task_definition_key: Option<Text>,
     task_definition_key_like: Option<Text>,
+    task_definition_keys: Option<Names>,
     batch_key: Option<Value>,
     parent_task_id: Option<AnyId>,
     exclude_sub_tasks: Option<bool>,
@@ -60,6 +71,15 @@ pub struct TaskFilter {
     candidate_group: Option<Text>,
     #[serde(alias = "candidateGroupIn")]
     candidate_groups: Option<Names>,
+    /// Lets the candidate filters also find tasks that someone holds, or that have ended.
+    #[serde(alias = "ignoreTaskAssignee")]
+    ignore_assignee: Option<bool>,
+    /// Its assignee, its owner or one of its candidate users.
+    #[serde(alias = "taskInvolvedUser")]
+    involved_user: Option<Text>,
+    /// No task belongs to a case.
+    #[serde(rename = "withoutScopeId")]
+    _without_scope_id: Option<bool>,
     /// False finds the tasks of suspended instances.
     active: Option<bool>,
     #[serde(alias = "taskCreatedOn")]
@@ -75,6 +95,8 @@ pub struct TaskFilter {
     due_after: Option<Timestamp>,
     without_due_date: Option<bool>,
     pub finished: Option<bool>,
+    without_delete_reason: Option<bool>,
+    task_completed_on: Option<Timestamp>,
     task_completed_before: Option<Timestamp>,
     task_completed_after: Option<Timestamp>,
     include_task_local_variables: Option<bool>,
@@ -101,6 +123,13 @@ async fn offered_to(call: &Call, user: &Text) -> Result<AnyOf> {
         users: vec![user.clone()],
         groups,
     })
+}
+
+fn is_linked(task: &Task, any: &AnyOf) -> bool {
+    let overlap = |own: &[Text], wanted: &[Text]| own.iter().any(|name| wanted.contains(name));
+    overlap(task.assignee.as_slice(), &any.assignees)
+        || overlap(&task.candidate_users, &any.users)
+        || overlap(&task.candidate_groups, &any.groups)
 }
 
 impl TaskFilter {
@@ -131,6 +160,18 @@ impl TaskFilter {
                 ..AnyOf::default()
             });
         }
+        if let Some(group) = &self.candidate_group {
+            search.people.push(AnyOf {
+                groups: vec![group.clone()],
+                ..AnyOf::default()
+            });
+        }
+        // Only the tasks that are on offer are indexed by their candidates.
+        let people = if self.ignore_assignee == Some(true) {
+            std::mem::take(&mut search.people)
+        } else {
+            Vec::new()
+        };
         // No index has a task's id, but the moment of its creation narrows the search as well.
         if let Some(id) = self.task_id.or(self.execution_id) {
             let Some(details) = found(call.get(GetTask { task: id.0 }).await)? else {
@@ -139,9 +180,41 @@ impl TaskFilter {
             let created = Some(details.task.created_at);
             (search.query.created_from, search.query.created_before) = (created, after(created));
         }
-        Ok(keep(call.list(search, paging).await?, |task| {
-            self.admits(task)
-        }))
+        let page = keep(call.list(search, paging).await?, |task| {
+            self.admits(task) && people.iter().all(|any| is_linked(task, any))
+        });
+        keep_async(page, |task| self.look_closer(call, task)).await
+    }
+
+    /// The tests that need more than the task itself.
+    async fn look_closer(&self, call: &Call, task: Task) -> Result<Option<Task>> {
+        let names = [
+            &self.process_definition_name,
+            &self.process_definition_name_like,
+            &None,
+        ];
+        let instance = |id: Option<Id>| async move {
+            found(
+                call.get(GetInstance {
+                    instance: id.unwrap_or_default(),
+                })
+                .await,
+            )
+        };
+        let mut is_wanted = call.definition_is_named(task.definition, names).await?;
+        if let Some(finished) = self.process_finished {
+            is_wanted &= instance(task.instance)
+                .await?
+                .is_some_and(|own| own.ended_at.is_some() == finished);
+        }
+        if let Some(ancestor) = self.process_instance_id_with_children {
+            let mut next = task.instance;
+            while next.is_some_and(|id| id != ancestor.id()) {
+                next = instance(next).await?.and_then(|called| called.parent);
+            }
+            is_wanted &= next.is_some();
+        }
+        Ok(is_wanted.then_some(task))
     }
 
     fn query(&self, ended: Option<bool>) -> Result<TaskQuery> {
@@ -166,7 +239,6 @@ impl TaskFilter {
             ended,
             assignee: self.assignee.clone(),
             owner: self.owner.clone(),
-            candidate_group: self.candidate_group.clone(),
             created_from: after(self.created_after),
             created_before: self.created_before,
             due_from: after(self.due_after),
@@ -186,6 +258,24 @@ impl TaskFilter {
                 .is_none_or(|id| Some(id.id()) == task.definition)
             && like(&self.process_definition_key_like, task.process.as_deref())
             && like(&self.task_definition_key_like, task.activity.as_deref())
+            && among(&self.task_definition_keys, task.activity.as_deref())
+            && like(
+                &self.process_instance_business_key_like,
+                task.business_key.as_deref(),
+            )
+            && only(self.without_process_instance_id, task.process.is_none())
+            && only(
+                self.without_delete_reason,
+                task.state != TaskState::Canceled,
+            )
+            && is_some(&self.task_completed_on, &task.ended_at)
+            && self.involved_user.as_ref().is_none_or(|user| {
+                task.candidate_users
+                    .iter()
+                    .chain(&task.assignee)
+                    .chain(&task.owner)
+                    .any(|linked| linked == user)
+            })
             && is(&self.name, &task.name)
             && like(&self.name_like, Some(&task.name))
             && like_any_case(&self.name_like_ignore_case, Some(&task.name))

@@ -12,6 +12,8 @@ pub struct SyntaxError {
     pub span: Range<usize>,
     /// Advice to show beside the message, such as "did you mean `upper`?".
     pub suggestion: Option<String>,
+    /// If the cause is an unknown function: where its name stands, with what it is called on.
+    pub unknown_callee: Option<Range<usize>>,
 }
 
 impl SyntaxError {
@@ -20,6 +22,7 @@ impl SyntaxError {
             message: message.into(),
             span,
             suggestion: None,
+            unknown_callee: None,
         }
     }
 

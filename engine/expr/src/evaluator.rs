@@ -4,7 +4,7 @@ use crate::budget::Budget;
 use crate::library::{Call, Function};
 use crate::operators::{self, Binary, Unary};
 use crate::syntax::{Chain, Kind, Node};
-use crate::{EvalError, Map, Name, Text, Timestamp, Value};
+use crate::{EvalError, Map, Name, Text, Timestamp, Value, Write};
 
 const SHORT_NAME_BYTES: usize = 64;
 
@@ -16,6 +16,7 @@ pub(crate) struct Evaluator<'a> {
     pub(crate) budget: Budget,
     /// The arguments of the lambdas being run, outermost first.
     pub(crate) locals: Vec<Value>,
+    pub(crate) writes: Vec<Write>,
 }
 
 /// The value of a literal, of a variable, or of an operator on two of them that are integers.
@@ -54,6 +55,7 @@ impl<'a> Evaluator<'a> {
             now,
             budget: Budget::new(),
             locals: Vec::new(),
+            writes: Vec::new(),
         }
     }
 
@@ -98,6 +100,12 @@ impl<'a> Evaluator<'a> {
                 let name = &self.names[*index].text;
                 EvalError::new(format!("there is no variable `{name}`")).located()
             }),
+            Kind::Optional(index) => Ok(self.input(*index).cloned().unwrap_or_default()),
+            Kind::Exists(index) => Ok(self.input(*index).is_some().into()),
+            Kind::Write {
+                is_local,
+                variables,
+            } => self.write(*is_local, variables),
             Kind::Local(index) => Ok(self.locals[*index].clone()),
             Kind::Unary(Unary::Negate, operand) => Unary::Negate.apply(&self.whole(operand)?),
             Kind::Unary(operator, operand) => operator.apply(&self.evaluate(operand)?),
@@ -132,6 +140,21 @@ impl<'a> Evaluator<'a> {
                 self.evaluate(body)
             }
         }
+    }
+
+    fn input(&self, index: usize) -> Option<&Value> {
+        self.inputs.get(index)?.as_ref()
+    }
+
+    fn write(&mut self, is_local: bool, variables: &Node) -> Result<Value, EvalError> {
+        match self.whole(variables)? {
+            Value::Map(variables) => self.writes.push(Write {
+                is_local,
+                variables,
+            }),
+            other => return Err(other.is_not("an object")),
+        }
+        Ok(Value::Null)
     }
 
     fn binary(&mut self, operator: Binary, [a, b]: &[Node; 2]) -> Result<Value, EvalError> {

@@ -3,11 +3,19 @@ use std::sync::Arc;
 
 use crate::evaluator::{Evaluator, shortcut};
 use crate::syntax::{self, Kind, Tree};
-use crate::{EvalError, Name, SyntaxError, Timestamp, Value};
+use crate::{EvalError, Map, Name, SyntaxError, Timestamp, Value};
 
 /// A parsed expression or template. Cheap to clone.
 #[derive(Clone)]
 pub struct Expression(pub(crate) Arc<Tree>);
+
+/// Variables that an expression asks to have written. It does not see their new values itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Write {
+    /// They belong in the nearest open scope, whatever the scopes around it hold.
+    pub is_local: bool,
+    pub variables: Arc<Map>,
+}
 
 impl Expression {
     /// Reads a bare expression. A lone `${…}` or `#{…}` around it is accepted.
@@ -37,6 +45,20 @@ impl Expression {
 
     fn walk(&self, inputs: &[Option<Value>], now: Timestamp) -> Result<Value, EvalError> {
         Evaluator::new(self.source(), self.names(), inputs, now).evaluate(&self.0.root)
+    }
+
+    /// Whether it calls `execution.setVariable` or its like. Only [`run`](Self::run) returns those writes.
+    pub fn writes(&self) -> bool {
+        self.0.root.writes()
+    }
+
+    pub fn run(
+        &self,
+        inputs: &[Option<Value>],
+        now: Timestamp,
+    ) -> Result<(Value, Vec<Write>), EvalError> {
+        let mut evaluator = Evaluator::new(self.source(), self.names(), inputs, now);
+        Ok((evaluator.evaluate(&self.0.root)?, evaluator.writes))
     }
 
     /// Its value, if it is made of literals and operators alone.

@@ -17,6 +17,7 @@ mod budget;
 mod error;
 mod evaluator;
 mod expression;
+mod fact;
 mod grounds;
 mod library;
 mod names;
@@ -30,11 +31,12 @@ mod value;
 
 pub use budget::MAX_STEPS;
 pub use error::{EvalError, SyntaxError, TimeError};
-pub use expression::Expression;
+pub use expression::{Expression, Write};
+pub use fact::Fact;
 pub use library::{FunctionInfo, functions};
 pub use names::{Name, closest, is_identifier};
 pub use place::Place;
-pub use syntax::{MAX_NESTING, MAX_SOURCE_BYTES};
+pub use syntax::{MAX_NESTING, MAX_SOURCE_BYTES, quote, template_as_expression};
 #[cfg(feature = "tzdb")]
 pub use time::SystemZones;
 pub use time::{Cycle, Period, TimeZones, Timestamp, UtcOnly};

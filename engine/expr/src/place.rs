@@ -12,7 +12,16 @@ pub struct Place(Arc<Tree>);
 
 impl Place {
     pub fn parse(source: &str) -> Result<Self, SyntaxError> {
-        let tree = syntax::parse_expression(source)?;
+        let mut tree = syntax::parse_expression(source)?;
+        // Quotes allow any name, as an open scope does.
+        if let Kind::Literal(Value::Text(text)) = &tree.root.kind {
+            let spans = Vec::from_iter([tree.root.span.clone()]);
+            tree.names = vec![Name {
+                text: text.clone(),
+                spans,
+            }];
+            tree.root.kind = Kind::Variable(0);
+        }
         let mut base = &tree.root;
         while let Kind::Member(parts) = &base.kind {
             base = &parts[0];

@@ -57,7 +57,8 @@ pub(crate) struct Activation {
     pub children: Option<Slot>,
     /// The latest of what it keeps for later: snapshots to compensate, or collected values.
     pub kept: Option<Slot>,
-    /// Its place among the repetitions of a `forEach`.
+    /// Its place among the repetitions of a `forEach`. In a graph, if not 0: the race that an event
+    /// gateway has entered it for.
     pub position: u32,
     /// How many of the links that it awaits are known to be settled.
     pub settled_links: u32,
@@ -114,7 +115,10 @@ impl Activation {
     }
 
     pub fn is_waiting(&self) -> bool {
-        matches!(self.frame, Frame::Waiting | Frame::Timer(_))
+        matches!(
+            self.frame,
+            Frame::Waiting | Frame::Timer(_) | Frame::Listening(_)
+        )
     }
 
     /// Whether the host has an open wait or incident for it.
@@ -178,6 +182,13 @@ pub(crate) enum Frame {
     Collected(Value),
     /// A place in the queue for the isolation lock.
     Queued(Handle),
+    /// Like `Waiting`, for a signal whose name was worked out.
+    Listening(Text),
+    /// Listening for an event from inside the instance.
+    Watching {
+        /// Its condition was true when it was last tested.
+        holds: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -218,13 +229,16 @@ pub(crate) struct ForEachFrame {
     pub satisfied: bool,
 }
 
-/// The tokens that wait at a parallel gateway.
+/// The tokens that wait at a gateway.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Join {
     pub gateway: NodeId,
     /// One count for each incoming edge.
     pub tokens: Vec<u32>,
     pub edges_with_tokens: u32,
+    pub total: u32,
+    /// Once a complex gateway has fired, and until it resets: which edges brought a token for that.
+    pub fired_by: Vec<bool>,
 }
 
 /// A value, or the id of the part that holds it because it is large.

@@ -74,11 +74,23 @@ pub enum Wait {
         business_key: Option<Text>,
         input: Value,
     },
+    /// The host lets the instances that called this one hear an event, and then ends the wait.
+    Relay {
+        kind: Relayed,
+        name: Text,
+        data: Value,
+    },
     /// The activity has stopped on a technical failure, and waits for an operator.
     Incident {
         cause: IncidentCause,
         message: Text,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relayed {
+    Signal,
+    Escalation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +104,10 @@ pub enum IncidentCause {
 /// A task, with its templates evaluated.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TaskRequest {
+    pub title: Option<Text>,
+    pub category: Option<Text>,
+    /// Only if it is not constant.
+    pub form_key: Option<Text>,
     pub description: Option<Text>,
     pub assignee: Option<Text>,
     pub candidate_users: Vec<Text>,

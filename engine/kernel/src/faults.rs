@@ -77,16 +77,11 @@ impl Step<'_> {
             }
             current = self.arena.get(slot)?.parent;
         }
-        Ok(false)
+        Ok(self.arena.host.would_caller_take(&fault.name))
     }
 
     pub(crate) fn handler_for(&self, scope: &Scope, fault: &Fault) -> Option<NodeId> {
-        let taking = |name: Option<&Text>| {
-            scope.on_fault.iter().copied().find(
-                |&handler| matches!(&self.program[handler].kind, NodeKind::OnFault(on) if on.fault.as_ref() == name),
-            )
-        };
-        taking(Some(&fault.name)).or_else(|| taking(None))
+        self.program.fault_handler(scope, &fault.name)
     }
 
     /// Stops an activation and all under it in one go, so that no input finds them half stopped. They end
@@ -110,10 +105,12 @@ impl Step<'_> {
             return Ok(false);
         }
         self.close_wait(slot)?;
+        let is_cancelable = self.has_cancelable_fault(slot)?;
         let activation = self.arena.at(slot)?;
         activation.ending = Some(stopped_state(activation.record.state));
         if let Frame::Scope(scope) = &mut activation.frame {
             scope.phase = match scope.phase {
+                _ if is_cancelable => Phase::Done,
                 // Fault handling that has begun is allowed to finish.
                 Phase::Catching | Phase::Handling => return Ok(false),
                 Phase::Undoing if scope.fault.is_some() => return Ok(false),
@@ -123,6 +120,31 @@ impl Step<'_> {
             };
         }
         Ok(true)
+    }
+
+    /// Whether it is a scope whose fault goes to a handler that stops with the scope.
+    fn has_cancelable_fault(&mut self, slot: Slot) -> Outcome<bool> {
+        let (program, activation) = (self.program, self.arena.get(slot)?);
+        let fault = activation.as_scope().and_then(|frame| frame.fault.as_ref());
+        let scope = program[activation.record.node].as_scope();
+        let handler =
+            (scope.zip(fault)).and_then(|(scope, fault)| program.fault_handler(scope, &fault.name));
+        Ok(handler
+            .is_some_and(|it| matches!(&program[it].kind, NodeKind::OnFault(on) if on.cancelable)))
+    }
+
+    /// `break`: cancels all the work in a scope, which then completes with no handler.
+    pub(crate) fn break_out(&mut self, slot: Slot, scope: NodeId) -> Outcome {
+        let scope = self.scope_instance(slot, scope)?;
+        if self.arena.get(scope)?.ending.is_none() {
+            self.arena.at(scope)?.stop_scope();
+            self.stop_children(scope)?;
+        }
+        if self.excuse(slot)? {
+            Ok(())
+        } else {
+            self.complete(slot)
+        }
     }
 
     fn stop_children(&mut self, slot: Slot) -> Outcome {

@@ -1,6 +1,6 @@
 //! What a step may ask while it runs.
 
-use tabane_expr::{TimeZones, Value};
+use tabane_expr::{Fact, TimeZones, Value};
 use tabane_model::program::Declared;
 
 use crate::arena::{Part, PartId};
@@ -24,6 +24,21 @@ pub trait Host {
     fn call(&mut self, name: &str, input: Value) -> FunctionOutcome;
 
     fn zones(&self) -> &dyn TimeZones;
+
+    /// Whether another instance is waiting for this one in a `call`.
+    fn is_called(&self) -> bool {
+        false
+    }
+
+    /// Whether a handler of one of the callers would take a fault that ends this instance.
+    fn would_caller_take(&mut self, _fault: &str) -> bool {
+        false
+    }
+
+    /// What only the host knows of the instance, and of its activity with this number.
+    fn fact(&mut self, _fact: Fact, _activity: u64) -> Value {
+        Value::Null
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

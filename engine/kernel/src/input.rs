@@ -5,6 +5,7 @@ use tabane_model::definition::Presence;
 use tabane_model::program::{NodeId, NodeKind};
 
 use crate::activation::{Frame, Handle, Slot};
+use crate::effect::Relayed;
 use crate::state::{ActivityState, Fault, InstanceState};
 use crate::step::{Action, Halt, Outcome, Step};
 
@@ -36,6 +37,15 @@ pub enum Input {
         at: Option<Handle>,
         variables: Map,
     },
+    /// An event from inside the work that an activity waits for, such as a called instance.
+    Hear {
+        handle: Handle,
+        kind: Relayed,
+        name: Text,
+        data: Value,
+    },
+    /// Tests the conditions that are tested on request.
+    TestConditions,
     /// Runs again what an incident stopped. A waiting activity asks for its work afresh.
     Retry {
         handle: Handle,
@@ -99,6 +109,19 @@ impl Step<'_> {
                 self.stage_by_name(slot, &variables)?;
                 self.write_staged(slot)
             }
+            Input::Hear {
+                handle,
+                kind,
+                name,
+                data,
+            } => {
+                let slot = self.resolve(handle)?;
+                match kind {
+                    Relayed::Signal => self.hear_signal(&name, &data),
+                    Relayed::Escalation => self.hear_escalation(slot, &name, &data).map(drop),
+                }
+            }
+            Input::TestConditions => self.test_requested_conditions(),
             Input::Retry { handle } => self.retry(handle),
             Input::Skip { handle } => self.skip(handle),
             Input::Move { from, to } => self.move_to(from, to),
@@ -131,13 +154,13 @@ impl Step<'_> {
         }
         self.arena.state.status = InstanceState::Executing;
         let root = self.create_root()?;
+        self.arena.at(root)?.destination = self.arena.state.entry.take();
         self.stage_by_name(root, given)?;
         self.write_staged(root)?;
         self.schedule_next(root, Action::Enter)
     }
 
-    /// Ends a wait. Whatever cannot fail is decided here, so that a race has one winner.
-    pub(crate) fn answer(
+    fn answer(
         &mut self,
         handle: Handle,
         mut outcome: Result<Value, Fault>,
@@ -153,6 +176,12 @@ impl Step<'_> {
         {
             outcome = Err(conflict);
         }
+        self.take_answer(slot, outcome)
+    }
+
+    /// Ends a wait. Whatever cannot fail is decided here, so that a race has one winner.
+    #[inline]
+    pub(crate) fn take_answer(&mut self, slot: Slot, outcome: Result<Value, Fault>) -> Outcome {
         let waited = std::mem::replace(
             &mut self.arena.at(slot)?.frame,
             Frame::Answered(Box::new(outcome)),
@@ -162,7 +191,12 @@ impl Step<'_> {
             self.set_state(slot, ActivityState::Executing)?;
             self.trigger(slot, listener, &waited)?;
         }
-        if std::mem::take(&mut self.arena.state.awaits_first_message) {
+        if self.program.has_event_gateways && self.node(slot)?.as_listener().is_some() {
+            self.win_race(slot)?;
+        }
+        if !matches!(waited, Frame::Watching { .. })
+            && std::mem::take(&mut self.arena.state.awaits_first_message)
+        {
             self.wake_dormant_handlers()?;
         }
         Ok(())

@@ -10,6 +10,7 @@ mod arena;
 mod correlation;
 mod effect;
 mod event;
+mod facts;
 mod faults;
 mod host;
 mod input;
@@ -27,7 +28,7 @@ mod view;
 
 pub use activation::Handle;
 pub use arena::{Page, Part, PartId};
-pub use effect::{Effect, IncidentCause, TaskRequest, Wait};
+pub use effect::{Effect, IncidentCause, Relayed, TaskRequest, Wait};
 pub use event::{ActivityRecord, Event};
 pub use host::{FunctionOutcome, Host};
 pub use input::{Error, Input};

@@ -180,7 +180,7 @@ impl Step<'_> {
     pub(crate) fn close_wait(&mut self, slot: Slot) -> Outcome {
         let activation = self.arena.at(slot)?;
         let was_waiting = activation.is_waiting();
-        if was_waiting || matches!(activation.frame, Frame::Dormant) {
+        if was_waiting || matches!(activation.frame, Frame::Dormant | Frame::Watching { .. }) {
             activation.frame = Frame::Plain;
         }
         if activation.stalled.take().is_some() || was_waiting {
@@ -203,7 +203,7 @@ impl Step<'_> {
     pub(crate) fn repeat_action(&mut self, slot: Slot) -> Outcome {
         let activation = self.arena.at(slot)?;
         match activation.frame {
-            Frame::Waiting => activation.frame = Frame::Reopening(None),
+            Frame::Waiting | Frame::Listening(_) => activation.frame = Frame::Reopening(None),
             Frame::Timer(alarm) => activation.frame = Frame::Reopening(Some(alarm)),
             Frame::Dormant => activation.frame = Frame::Plain,
             _ => {}
@@ -246,9 +246,22 @@ impl Step<'_> {
             });
         }
         let node = self.arena.get(slot)?.record.node;
+        if self.program[node].origin.is_some() && state == ActivityState::Completed {
+            self.note_completed(node);
+        }
         let parent = self.arena.unlink(slot, List::Children)?;
         self.retire(slot, node, state)?;
         self.child_ended(parent, node)
+    }
+
+    pub(crate) fn note_completed(&mut self, node: NodeId) {
+        let Node {
+            id, end, hidden, ..
+        } = &self.program[node];
+        if end.0 == node.0 + 1 && !hidden && !id.contains('/') {
+            let ends = &mut self.arena.state.ends;
+            ends.get_or_insert_with(|| [id.clone(), id.clone()])[1] = id.clone();
+        }
     }
 
     /// Gives up what the activation holds, and records its last state.
@@ -287,7 +300,7 @@ impl Step<'_> {
         let state = &mut *self.arena.state;
         state.status = status;
         state.agenda.clear();
-        state.signals.clear();
+        state.pending.clear();
         state.lock = Default::default();
 
         for request in std::mem::take(&mut state.requests) {

@@ -133,6 +133,10 @@ impl Step<'_> {
                     let number = self.reserve_numbers(container, 1)?;
                     self.omit(container, left, number)?;
                 }
+                // A join may have been waiting for the token that has gone.
+                if matches!(self.arena.get(container)?.frame, Frame::Graph(_)) {
+                    self.schedule_last(container, Action::Advance)?;
+                }
                 self.spawn(container, entering).map(drop)
             }
         }

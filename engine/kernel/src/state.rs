@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 use tabane_expr::{Map, Text, Value};
+use tabane_model::definition::WriteKind;
+use tabane_model::program::NodeId;
 
 use crate::activation::{Activation, Handle, Slot};
 use crate::effect::Effect;
@@ -120,6 +122,18 @@ impl Request {
     }
 }
 
+/// An event from inside the instance that is delivered once the agenda is empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Pending {
+    Signal {
+        name: Text,
+        data: Value,
+        /// The activity that goes on afterwards.
+        sender: Option<Handle>,
+    },
+    Change(Text, WriteKind),
+}
+
 /// The head of an instance's state. A narrow instance is nothing else; a wide one, or one with large
 /// variables, also has [`Part`](crate::Part)s that the [`Host`](crate::Host) keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -136,12 +150,16 @@ pub struct State {
     pub(crate) agenda: VecDeque<(Handle, Action)>,
     pub(crate) lock: Lock,
     pub(crate) requests: Vec<Request>,
-    /// Signals that are delivered once the agenda is empty.
-    pub(crate) signals: VecDeque<(Text, Value)>,
+    pub(crate) pending: VecDeque<Pending>,
     /// A message has created the instance, and has yet to be delivered.
     pub(crate) awaits_first_message: bool,
     /// How many times a snapshot has been kept.
     pub(crate) snapshots: u64,
+    /// Where it begins, if not as usual. The root takes this over.
+    pub(crate) entry: Option<NodeId>,
+    /// The first and the last activity to complete, of those that have an origin and no children.
+    pub(crate) ends: Option<[Text; 2]>,
+    pub(crate) ends_callers: bool,
 }
 
 impl State {
@@ -149,6 +167,21 @@ impl State {
     /// set once it has been delivered, since they may depend on what it brings.
     pub fn expect_first_message(&mut self) {
         self.awaits_first_message = true;
+    }
+
+    /// Says, before the start, at which activity the instance begins.
+    pub fn begin_at(&mut self, node: Option<NodeId>) {
+        self.entry = node;
+    }
+
+    /// The ids of the first and the latest activity to complete, of those that have an origin and no children.
+    pub fn first_and_last(&self) -> Option<&[Text; 2]> {
+        self.ends.as_ref()
+    }
+
+    /// Whether it was ended by an `exit` that also ends its callers.
+    pub fn ends_callers(&self) -> bool {
+        self.ends_callers
     }
 
     pub fn status(&self) -> InstanceState {
@@ -167,7 +200,7 @@ impl State {
 
     /// Whether the last step ran out of budget, so that [`Input::Continue`](crate::Input::Continue) is due.
     pub fn is_runnable(&self) -> bool {
-        !self.agenda.is_empty() || !self.signals.is_empty()
+        !self.agenda.is_empty() || !self.pending.is_empty()
     }
 
     /// How many activities the instance has had.

@@ -18,7 +18,7 @@ use crate::effect::{Effect, IncidentCause, Wait};
 use crate::event::Event;
 use crate::host::Host;
 use crate::input::{Error, Input};
-use crate::state::{ActivityState, Fault, State};
+use crate::state::{ActivityState, Fault, Pending, State};
 use crate::variables::Location;
 
 /// What a step needs besides the instance.
@@ -89,6 +89,8 @@ pub(crate) enum Action {
     Finish,
     /// Settles the outgoing links and edges, and completes.
     Leave,
+    /// A listener tests its condition.
+    Test,
 }
 
 /// Why an action did not run to its end.
@@ -148,6 +150,8 @@ pub(crate) struct Step<'a> {
     pub staged: Vec<(Location, Value)>,
     /// Spare room for the inputs of an expression.
     pub inputs: Vec<Option<Value>>,
+    /// A variable has been written that a condition may depend on.
+    pub has_written: bool,
 }
 
 impl<'a> Step<'a> {
@@ -166,6 +170,7 @@ impl<'a> Step<'a> {
             staged: take(&mut journal.spare.staged),
             inputs: take(&mut journal.spare.inputs),
             journal,
+            has_written: false,
         }
     }
 
@@ -176,19 +181,28 @@ impl<'a> Step<'a> {
     }
 
     pub fn run(&mut self) -> Outcome {
-        while *self.budget > 0 {
+        loop {
+            if take(&mut self.has_written) {
+                self.wake_watchers()?;
+            }
+            if *self.budget == 0 {
+                return Ok(());
+            }
             *self.budget -= 1;
             if let Some((handle, action)) = self.arena.state.agenda.pop_front() {
                 if let Err(halt) = self.perform(handle, action) {
                     self.recover(handle.slot, action, halt)?;
                 }
-            } else if let Some((name, data)) = self.arena.state.signals.pop_front() {
-                self.hear_signal(&name, &data)?;
-            } else {
-                break;
+                continue;
+            }
+            match self.arena.state.pending.pop_front() {
+                Some(Pending::Signal { name, data, sender }) => {
+                    self.deliver_signal(name, data, sender)?
+                }
+                Some(Pending::Change(name, kind)) => self.hear_change(&name, kind)?,
+                None => return Ok(()),
             }
         }
-        Ok(())
     }
 
     fn perform(&mut self, handle: Handle, action: Action) -> Outcome {
@@ -209,6 +223,7 @@ impl<'a> Step<'a> {
             Action::Enter => self.enter(slot),
             Action::Begin => self.begin(slot),
             Action::Finish => self.finish(slot),
+            Action::Test => self.test_condition(slot),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reading and writing variables, and evaluating expressions over them.
 
 use tabane_expr::{Map, Text, Value, closest};
+use tabane_model::definition::WriteKind;
 use tabane_model::program::{Assignment, Binding, Formula, NodeId, Output, Payload, Target};
 
 use crate::activation::{Cell, Frame, Slot};
@@ -17,7 +18,7 @@ pub(crate) enum Location {
     Undeclared(Slot, Text),
 }
 
-impl Step<'_> {
+impl<'a> Step<'a> {
     /// The activation of the scope `node` that `from` sees.
     #[inline]
     pub(crate) fn scope_instance(&mut self, from: Slot, node: NodeId) -> Outcome<Slot> {
@@ -78,7 +79,7 @@ impl Step<'_> {
                 variable.slot,
             )),
             Binding::Undeclared(name) => self.locate_name(from, name)?.ok_or(Halt::Corrupt),
-            Binding::Given(_) => Err(Halt::Corrupt),
+            _ => Err(Halt::Corrupt),
         }
     }
 
@@ -117,6 +118,8 @@ impl Step<'_> {
         for binding in bindings {
             let value = match binding {
                 Binding::Given(index) => given.get(*index as usize).cloned(),
+                Binding::Field(name) => given.first().and_then(|data| data.get(name)).cloned(),
+                Binding::Fact(fact) => Some(self.fact(from, *fact)?),
                 Binding::Declared(variable) if self.staged.is_empty() => {
                     let scope = self.scope_instance(from, variable.scope)?;
                     match self
@@ -302,8 +305,50 @@ impl Step<'_> {
         given: &[Value],
     ) -> Outcome {
         for assignment in assignments {
-            let value = self.evaluate(from, &assignment.value, given)?;
-            self.stage_target(from, &assignment.to, value, given)?;
+            let value = match assignment.writes {
+                true => self.run_with_writes(from, &assignment.value, given)?,
+                false => self.evaluate(from, &assignment.value, given)?,
+            };
+            if let Some(target) = &assignment.to {
+                self.stage_target(from, target, value, given)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_with_writes(
+        &mut self,
+        from: Slot,
+        formula: &Formula,
+        given: &[Value],
+    ) -> Outcome<Value> {
+        self.gather(from, &formula.bindings, given)?;
+        let (value, writes) = formula.expression.run(&self.inputs, self.now)?;
+        for write in writes {
+            match write.is_local {
+                true => self.stage_locally(from, &write.variables)?,
+                false => self.stage_by_name(from, &write.variables)?,
+            }
+        }
+        Ok(value)
+    }
+
+    /// Writes to the nearest scope that is open or declares the name.
+    fn stage_locally(&mut self, from: Slot, fields: &Map) -> Outcome {
+        for (name, value) in fields {
+            let mut current = self.innermost_scope(from)?;
+            let location = loop {
+                let no_place =
+                    || Halt::failure(format!("no scope is open to take the variable {name}"));
+                let slot = current.ok_or_else(no_place)?;
+                let scope = self.scope_of(slot)?;
+                match scope.variables.get_index_of(name) {
+                    Some(index) => break Location::Declared(slot, index as u32),
+                    None if scope.open => break Location::Undeclared(slot, name.clone()),
+                    None => current = self.arena.get(slot)?.scope,
+                }
+            };
+            self.stage(location, value.clone())?;
         }
         Ok(())
     }
@@ -355,6 +400,18 @@ impl Step<'_> {
         if self.is_recording() {
             self.note_write(&location, &value, writer)?;
         }
+        if !self.program.watchers.is_empty() {
+            let is_new = self.read(&location)?.is_none_or(|old| old.is_null());
+            let name = self.name_of(&location)?.1.clone();
+            self.tell_watchers(
+                &name,
+                if is_new {
+                    WriteKind::Created
+                } else {
+                    WriteKind::Updated
+                },
+            );
+        }
         self.journal.has_written = true;
         let cell = self.arena.cell_for(value);
         if matches!(cell, Cell::Apart(_)) {
@@ -380,8 +437,12 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn note_write(&mut self, location: &Location, value: &Value, writer: Slot) -> Outcome {
-        let (scope, name) = match location {
+    /// A variable's scope and name.
+    fn name_of<'l>(&mut self, location: &'l Location) -> Outcome<(Slot, &'l Text)>
+    where
+        'a: 'l,
+    {
+        Ok(match location {
             Location::Declared(scope, index) => (
                 *scope,
                 self.scope_of(*scope)?
@@ -391,7 +452,11 @@ impl Step<'_> {
                     .0,
             ),
             Location::Undeclared(scope, name) => (*scope, name),
-        };
+        })
+    }
+
+    fn note_write(&mut self, location: &Location, value: &Value, writer: Slot) -> Outcome {
+        let (scope, name) = self.name_of(location)?;
         let writer = self.arena.get(writer)?.record.number;
         let record = &self.arena.get(scope)?.record;
         let (scope, scope_number) = (self.program.shown(record.node), record.number);

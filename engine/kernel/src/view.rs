@@ -314,7 +314,9 @@ fn wait_reason(program: &Program, activation: &Activation) -> Option<WaitReason>
     match &activation.frame {
         _ if activation.stalled.is_some() => Some(WaitReason::Incident),
         Frame::Timer(alarm) => Some(WaitReason::Timer(alarm.due)),
-        Frame::Waiting | Frame::Dormant => Some(WaitReason::Answer),
+        Frame::Waiting | Frame::Listening(_) | Frame::Watching { .. } | Frame::Dormant => {
+            Some(WaitReason::Answer)
+        }
         Frame::Scope(scope) if scope.awaits_lock => Some(WaitReason::Lock),
         _ if activation.record.started_at.is_none() && activation.children.is_none() => {
             awaited_link().copied().map(WaitReason::Link)

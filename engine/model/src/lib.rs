@@ -19,6 +19,22 @@ pub use program::Program;
 #[cfg(feature = "schema")]
 pub use schema::json_schema;
 
+/// What a file of another format, such as BPMN, comes to.
+#[derive(Debug, Default)]
+pub struct Translation {
+    /// Empty if one of the diagnostics is an error.
+    pub processes: Vec<Translated>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub struct Translated {
+    pub definition: Definition,
+    /// The definition as a `*.tabane.json` file.
+    pub source: String,
+    pub program: Program,
+}
+
 /// Reads a `*.tabane.json` file. Only its structure is checked, so a draft with other errors still opens.
 pub fn read(bytes: &[u8]) -> Result<Definition, Vec<Diagnostic>> {
     json::Document::parse(bytes)?.definition()

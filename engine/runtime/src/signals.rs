@@ -9,13 +9,15 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use tabane_expr::{Text, Timestamp, Value};
 use tabane_kernel::ActivityState;
+use tabane_model::program::Trigger;
 
 use crate::caller::{Caller, Role};
 use crate::engine::{Command, Engine, Lookup};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::ids::{Id, WorkId};
-use crate::instances::Failures;
+use crate::instances::{Failures, NewInstance, first_variables};
 use crate::limits::{MAX_WAITING_MESSAGES, check_name, check_value};
+use crate::repository::Deployed;
 use crate::store::{Collection, Field, Key, Namespace, Record, Selection, Stage};
 use crate::transaction::Transaction;
 use crate::waits::{EventKind, WaitKind, WaitRecord};
@@ -27,6 +29,8 @@ const BUDGET_TO_LISTEN_AGAIN: u32 = 1_000;
 pub struct SignalCount {
     pub sent: u64,
     pub latest: Option<Id>,
+    /// The processes whose latest version it starts.
+    pub starts: Vec<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +45,7 @@ pub struct BroadcastRecord {
     /// The instance that sent it, and has heard it already.
     pub sender: Option<Id>,
     pub sent_at: Timestamp,
+    pub starts: Vec<Text>,
 }
 
 impl BroadcastRecord {
@@ -135,10 +140,11 @@ impl Transaction<'_> {
         sender: Option<Id>,
     ) -> Id {
         let id = self.next_id();
-        let (mut number, mut previous) = (0, None);
+        let (mut number, mut previous, mut starts) = (0, None, Vec::new());
         self.edit_or_default(&count_key(tenant, &name), |count: &mut SignalCount| {
             count.sent += 1;
             (number, previous) = (count.sent, count.latest.replace(id));
+            starts.clone_from(&count.starts);
         });
         self.put(
             Key::Broadcast(id),
@@ -151,9 +157,62 @@ impl Transaction<'_> {
                 previous,
                 sender,
                 sent_at: self.now,
+                starts,
             },
         );
         id
+    }
+
+    /// While a definition is the latest version, its start signals start it.
+    pub(crate) fn set_start_signals(&mut self, definition: &Deployed, is_latest: bool) {
+        let program = &definition.program;
+        for event in &program.start_events {
+            if let Trigger::Signal(name) = &event.trigger {
+                self.edit_or_default(
+                    &count_key(&definition.tenant, name),
+                    |count: &mut SignalCount| {
+                        count.starts.retain(|process| *process != program.id);
+                        count.starts.extend(is_latest.then(|| program.id.clone()));
+                    },
+                );
+            }
+        }
+    }
+
+    /// Starts what a signal starts, and forgets the signal. As for a timer, a suspended version starts nothing.
+    fn conclude_signal(&mut self, key: &Key) -> Result {
+        let Some(signal) = self.remove::<BroadcastRecord>(key) else {
+            return Ok(());
+        };
+        for process in &signal.starts {
+            let Ok(definition) = self.definition_to_start(&signal.tenant, process, None) else {
+                continue;
+            };
+            let mut events = definition.program.start_events.iter();
+            let is_it = |trigger: &Trigger| matches!(trigger, Trigger::Signal(name) if *name == signal.name);
+            let Some(event) = events.find(|event| is_it(&event.trigger)) else {
+                continue;
+            };
+            let started = first_variables(&signal.data).and_then(|variables| {
+                let new = NewInstance {
+                    variables,
+                    at: event.at,
+                    ..NewInstance::default()
+                };
+                self.start_instance(&definition, new, Failures::Record)
+            });
+            match started {
+                Err(error) if error.code != ErrorCode::Storage => {
+                    let message = format!(
+                        "the signal {} cannot start the process: {error}",
+                        signal.name
+                    );
+                    self.announce_failed_start(&definition, message);
+                }
+                outcome => drop(outcome?),
+            }
+        }
+        Ok(())
     }
 
     /// Returns false if that has used up the tick's budget.
@@ -283,7 +342,7 @@ impl Engine {
             }
         }
         self.transact(&caller, move |transaction| {
-            Ok(transaction.remove::<BroadcastRecord>(&key).map(drop))
+            transaction.conclude_signal(&key)
         })
         .await?;
         Ok(true)

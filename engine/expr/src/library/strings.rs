@@ -44,6 +44,16 @@ pub(super) fn split(call: &mut Call) -> Outcome {
     call.made(pieces)
 }
 
+pub(super) fn split_list(call: &mut Call) -> Outcome {
+    if call.value(0).as_list().is_some() {
+        return Ok(call.value(0).clone());
+    }
+    let text = call.text(0)?;
+    let pieces = text.split(',').map(str::trim).filter(|it| !it.is_empty());
+    make_room(pieces.clone().count() * ITEM_BYTES)?;
+    call.made(pieces.map(Value::from).collect::<Vec<_>>())
+}
+
 pub(super) fn join(call: &mut Call) -> Outcome {
     let separator = if call.has(1) {
         call.value(1).clone()

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{Datelike, Timelike};
 
 use super::{Function, FunctionInfo, dates, lists, numbers, objects, strings};
@@ -83,6 +84,10 @@ library! {
         => strings::replace;
     split("text", "separator"): "The pieces between plain-text separators, empty ones included."
         => strings::split;
+    splitList("value"): "A list as it is, or the pieces of text between commas, trimmed and without empty ones."
+        => strings::split_list;
+    base64("text"): "The text's UTF-8 bytes in Base64."
+        => |call| { let text = call.text(0)?; call.made(BASE64_STANDARD.encode(&*text)) };
     join("list", "separator?"): "The items as one string, by default with a comma and a space between."
         => strings::join;
     padStart("text", "width", "filler?"): "The text filled on the left to that width, by default with spaces."

@@ -1,5 +1,6 @@
 //! From source text to a tree whose names are resolved and whose constants are folded.
 
+mod flowable;
 mod lexer;
 mod mistakes;
 mod parser;
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 pub(crate) use mistakes::likely_mistake;
 pub(crate) use template::{parse_expression, parse_template};
+pub use template::{quote, template_as_expression};
 
 use crate::library::Function;
 use crate::operators::{Binary, Unary};
@@ -38,6 +40,15 @@ pub(crate) enum Kind {
     Literal(Value),
     /// An index into the names, and so into the inputs.
     Variable(usize),
+    /// A variable that may not exist, and is then null.
+    Optional(usize),
+    /// Whether a variable exists.
+    Exists(usize),
+    /// `execution.setVariable` and its like, with an object of what to write. Its own value is null.
+    Write {
+        is_local: bool,
+        variables: Box<Node>,
+    },
     /// An index into the parameters of the enclosing lambdas.
     Local(usize),
     Unary(Unary, Box<Node>),
@@ -73,7 +84,12 @@ impl Kind {
     fn children(&self) -> &[Node] {
         match self {
             Self::Literal(_) | Self::Variable(_) | Self::Local(_) => &[],
-            Self::Unary(_, only) | Self::Lambda { body: only, .. } => std::slice::from_ref(only),
+            Self::Optional(_) | Self::Exists(_) => &[],
+            Self::Write {
+                variables: only, ..
+            }
+            | Self::Unary(_, only)
+            | Self::Lambda { body: only, .. } => std::slice::from_ref(only),
             Self::Binary(_, pair) | Self::Member(pair) => &**pair,
             Self::Conditional(parts) => &**parts,
             Self::Chain(_, nodes)
@@ -94,5 +110,9 @@ impl Node {
             kind,
             span,
         }
+    }
+
+    pub(crate) fn writes(&self) -> bool {
+        matches!(self.kind, Kind::Write { .. }) || self.kind.children().iter().any(Self::writes)
     }
 }

@@ -11,7 +11,7 @@ use crate::operators::{Binary, Unary};
 use crate::value::Number;
 use crate::{Map, Name, SyntaxError, Text, Timestamp, Value, is_identifier};
 
-type Parsed<T = Node> = Result<T, SyntaxError>;
+pub(super) type Parsed<T = Node> = Result<T, SyntaxError>;
 
 #[derive(Clone, Copy)]
 enum Infix {
@@ -42,9 +42,9 @@ fn infix(text: &str) -> Option<(Infix, u8)> {
 
 pub(super) struct Parser<'a> {
     source: &'a str,
-    token: Token<'a>,
+    pub(super) token: Token<'a>,
     /// Where the previous token ended.
-    end: usize,
+    pub(super) end: usize,
     names: Vec<Name>,
     /// The same names in the same order, for finding one's index.
     seen: Map,
@@ -110,7 +110,14 @@ impl<'a> Parser<'a> {
         self.node(kind, start..self.end)
     }
 
-    fn advance(&mut self) -> Parsed<Token<'a>> {
+    /// Goes on after a token that was looked ahead to.
+    pub(super) fn go_past(&mut self, token: Token) -> Parsed<()> {
+        self.end = token.end();
+        self.token = Token::read(self.source, self.end)?;
+        Ok(())
+    }
+
+    pub(super) fn advance(&mut self) -> Parsed<Token<'a>> {
         self.end = self.token.end();
         Ok(std::mem::replace(
             &mut self.token,
@@ -125,7 +132,7 @@ impl<'a> Parser<'a> {
         self.advance().map(|_| true)
     }
 
-    fn expect(&mut self, symbol: &str) -> Parsed<()> {
+    pub(super) fn expect(&mut self, symbol: &str) -> Parsed<()> {
         if self.take(symbol)? {
             Ok(())
         } else {
@@ -263,9 +270,11 @@ impl<'a> Parser<'a> {
             self.expect(")")?;
             return Ok(inner);
         } else if self.take("[")? {
-            Kind::List(self.separated(Vec::new(), "]", Self::item)?)
+            Kind::List(self.items_until("]")?)
         } else if self.take("{")? {
             Kind::Map(self.separated(Vec::new(), "}", Self::entry)?)
+        } else if let Some(kind) = self.flowable_form()? {
+            kind
         } else if is_identifier(self.token.text) {
             let name = self.advance()?;
             if self.token.text == "(" {
@@ -301,7 +310,16 @@ impl<'a> Parser<'a> {
         if let Some(index) = self.locals.iter().rposition(|local| *local == word.text) {
             return Kind::Local(index);
         }
-        let text = Text::from(word.text);
+        Kind::Variable(self.name(word.text, word.span()))
+    }
+
+    pub(super) fn is_local(&self, name: &str) -> bool {
+        self.locals.contains(&name)
+    }
+
+    /// Notes a use of a name, and returns its index.
+    pub(super) fn name(&mut self, text: &str, span: Range<usize>) -> usize {
+        let text = Text::from(text);
         let (index, earlier) = self.seen.insert_full(text.clone(), Value::Null);
         if earlier.is_none() {
             self.names.push(Name {
@@ -309,8 +327,12 @@ impl<'a> Parser<'a> {
                 spans: Vec::new(),
             });
         }
-        self.names[index].spans.push(word.span());
-        Kind::Variable(index)
+        self.names[index].spans.push(span);
+        index
+    }
+
+    pub(super) fn items_until(&mut self, closer: &str) -> Parsed<Vec<Node>> {
+        self.separated(Vec::new(), closer, Self::item)
     }
 
     /// Adds what `rule` reads to `nodes`, between commas and up to `closer`.
@@ -347,7 +369,11 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: Token, receiver: Option<Node>) -> Parsed<Kind> {
-        let function = Function::find(name.text, name.span())?;
+        let function = Function::find(name.text, name.span()).map_err(|mut error| {
+            let start = receiver.as_ref().map_or(name.start, |it| it.span.start);
+            error.unknown_callee = Some(start..name.end());
+            error
+        })?;
         let is_method = receiver.is_some();
         self.advance()?;
         let arguments = self.separated(Vec::from_iter(receiver), ")", Self::argument)?;
@@ -402,7 +428,7 @@ impl<'a> Parser<'a> {
             .then_some((parameters, arrow))
     }
 
-    fn after(&self, token: Token) -> Option<Token<'a>> {
+    pub(super) fn after(&self, token: Token) -> Option<Token<'a>> {
         Token::read(self.source, token.end()).ok()
     }
 }
@@ -423,6 +449,9 @@ fn fold(node: Node, source: &str) -> Node {
         Kind::Literal(_)
             | Kind::Variable(_)
             | Kind::Local(_)
+            | Kind::Optional(_)
+            | Kind::Exists(_)
+            | Kind::Write { .. }
             | Kind::Call { .. }
             | Kind::Lambda { .. }
     );

@@ -1,5 +1,7 @@
 //! The two outer forms of a source: a bare expression, and text with `${…}` parts.
 
+use std::ops::Range;
+
 use super::lexer::skip_space;
 use super::parser::Parser;
 use super::{Chain, Kind, Node, Tree};
@@ -26,8 +28,7 @@ pub(crate) fn parse_expression(source: &str) -> Result<Tree, SyntaxError> {
     Ok(parser.finish(root))
 }
 
-pub(crate) fn parse_template(source: &str) -> Result<Tree, SyntaxError> {
-    let mut parser = Parser::new(source)?;
+fn parts(parser: &mut Parser, source: &str) -> Result<Vec<(Node, Range<usize>)>, SyntaxError> {
     let mut parts = Vec::new();
     let mut position = 0;
     while position < source.len() {
@@ -36,9 +37,41 @@ pub(crate) fn parse_template(source: &str) -> Result<Tree, SyntaxError> {
         } else {
             literal(source, position)
         };
-        parts.push(part);
+        parts.push((part, position..end));
         position = end;
     }
+    Ok(parts)
+}
+
+/// The literal that stands for a text.
+pub fn quote(text: &str) -> String {
+    ["'", &text.replace('\\', "\\\\").replace('\'', "\\'"), "'"].concat()
+}
+
+/// The expression that gives what a template does.
+pub fn template_as_expression(source: &str) -> Result<String, SyntaxError> {
+    let parts = parts(&mut Parser::new(source)?, source)?;
+    let written = parts
+        .iter()
+        .map(|(part, span)| match (&source[span.clone()], &part.kind) {
+            (text, Kind::Literal(value)) if !opens_part(text) => quote(&value.to_text()),
+            (text, _) if parts.len() == 1 => text[2..text.len() - 1].trim().to_owned(),
+            (text, _) => ["(", &text[2..text.len() - 1], ")"].concat(),
+        });
+    let written: Vec<String> = written.collect();
+    Ok(if written.is_empty() {
+        quote("")
+    } else {
+        written.join(" += ")
+    })
+}
+
+pub(crate) fn parse_template(source: &str) -> Result<Tree, SyntaxError> {
+    let mut parser = Parser::new(source)?;
+    let parts = parts(&mut parser, source)?
+        .into_iter()
+        .map(|(part, _)| part);
+    let parts: Vec<Node> = parts.collect();
     let root = match <[Node; 1]>::try_from(parts) {
         Ok([only]) => only,
         Err(parts) => parser.node(Kind::Chain(Chain::Concat, parts), 0..source.len())?,

@@ -70,7 +70,21 @@ impl Step<'_> {
                 })
         });
         let needed = needed.transpose()?;
+        self.stage_counters(
+            slot,
+            for_each,
+            [
+                0,
+                if for_each.parallel {
+                    total
+                } else {
+                    total.min(1)
+                },
+                total,
+            ],
+        )?;
 
+        self.write_staged(slot)?;
         let items = self.arena.cell_for(items);
         let satisfied = needed == Some(0);
         let frame = ForEachFrame {
@@ -84,6 +98,15 @@ impl Step<'_> {
         };
         self.arena.at(slot)?.frame = Frame::ForEach(Box::new(frame));
         self.schedule_next(slot, Action::Advance)
+    }
+
+    /// The total is written once, at the start.
+    fn stage_counters(&mut self, slot: Slot, for_each: &ForEach, counts: [u32; 3]) -> Outcome {
+        let targets = for_each.counters.iter().flatten();
+        for (target, count) in targets.zip(counts).take(if counts[0] == 0 { 3 } else { 2 }) {
+            self.stage_target(slot, target, Value::Int(count.into()), &[])?;
+        }
+        Ok(())
     }
 
     pub(crate) fn advance_for_each(
@@ -191,13 +214,16 @@ impl Step<'_> {
             ..
         } = self.arena.repetitions(slot)?;
         let mut satisfies = needed.is_some_and(|needed| counted + u32::from(counts) >= needed);
+        let completed = completed + 1;
+        let active = if for_each.parallel {
+            total - completed
+        } else {
+            0
+        };
+        // The next of serial repetitions reads the counters too, and counts itself as active.
+        let counted_active = if for_each.parallel { active } else { 1 };
+        self.stage_counters(slot, for_each, [completed, counted_active, total])?;
         if let Some(condition) = &for_each.complete_when {
-            let completed = completed + 1;
-            let active = if for_each.parallel {
-                total - completed
-            } else {
-                0
-            };
             satisfies |= self.test(
                 child,
                 condition,
@@ -213,6 +239,7 @@ impl Step<'_> {
 
     pub(crate) fn count_repetition(&mut self, child: Slot, repetition: Repetition) -> Outcome {
         let slot = self.arena.parent(child)?;
+        self.write_staged(slot)?;
         if let Some(value) = repetition.collected {
             let mut entry = Activation::entry(Frame::Collected(value));
             entry.position = self.arena.get(child)?.position;

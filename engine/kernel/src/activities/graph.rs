@@ -3,7 +3,8 @@
 use tabane_model::definition::GatewayType;
 use tabane_model::program::{EdgeId, Graph, Node, NodeId, NodeKind};
 
-use crate::activation::{Frame, Join, Slot};
+use crate::activation::{Frame, Slot};
+use crate::arena::List;
 use crate::effect::IncidentCause;
 use crate::event::Event;
 use crate::step::{Action, Halt, Outcome, Step};
@@ -24,8 +25,10 @@ impl Step<'_> {
         }
     }
 
-    /// Runs when no child is left.
-    pub(crate) fn advance_graph(&mut self, slot: Slot) -> Outcome {
+    pub(crate) fn advance_graph(&mut self, slot: Slot, is_idle: bool) -> Outcome {
+        if self.advance_joins(slot)? || !is_idle {
+            return Ok(());
+        }
         let Some(join) = self.arena.joins(slot)?.first() else {
             return self.complete(slot);
         };
@@ -94,69 +97,56 @@ impl Step<'_> {
             let scope = self.arena.parent(source)?;
             self.arena.scope_mut(scope)?.diverted = true;
         }
+        let (program, sender) = (self.program, self.arena.get(source)?);
+        // A token stays in its race until an event has come.
+        let race = match program[sender.record.node].kind {
+            NodeKind::Gateway {
+                gateway_type: GatewayType::Event,
+                ..
+            } => (sender.record.number as u32).max(1),
+            _ => sender.position,
+        };
         for edge in edges {
-            self.note(Event::Edge(edge));
-            self.deliver_token(graph, edge)?;
+            if !program[edge].hidden {
+                self.note(Event::Edge(edge));
+            }
+            self.deliver_token(graph, edge, race)?;
         }
         Ok(())
     }
 
     /// Returns whether the token starts the node that its edge leads to.
-    pub(crate) fn deliver_token(&mut self, graph: Slot, edge: EdgeId) -> Outcome<bool> {
-        let target = self.program[edge].to;
-        let passes = self.passes_join(graph, target, edge)?;
+    pub(crate) fn deliver_token(&mut self, graph: Slot, edge: EdgeId, race: u32) -> Outcome<bool> {
+        let passes = self.passes_join(graph, edge)?;
         if passes {
-            let child = self.create(graph, target)?;
-            self.schedule_last(child, Action::Enter)?;
+            self.start_token(graph, self.program[edge].to, race)?;
         }
         Ok(passes)
     }
 
-    /// At a parallel gateway, a token waits until every edge has brought one.
-    fn passes_join(&mut self, graph: Slot, gateway: NodeId, edge: EdgeId) -> Outcome<bool> {
-        let incoming = joined_edges(&self.program[gateway].kind);
-        if incoming.is_empty() {
-            return Ok(true);
-        }
-        let joins = self.arena.joins(graph)?;
-        let position = joins
-            .iter()
-            .position(|join| join.gateway == gateway)
-            .unwrap_or_else(|| {
-                joins.push(Join {
-                    gateway,
-                    tokens: vec![0; incoming.len()],
-                    edges_with_tokens: 0,
-                });
-                joins.len() - 1
-            });
-        let join = &mut joins[position];
-        let count = incoming
-            .binary_search(&edge)
-            .ok()
-            .and_then(|index| join.tokens.get_mut(index))
-            .ok_or(Halt::Corrupt)?;
-        join.edges_with_tokens += u32::from(*count == 0);
-        *count = count.saturating_add(1);
-        if (join.edges_with_tokens as usize) < incoming.len() {
-            return Ok(false);
-        }
-        join.tokens.iter_mut().for_each(|count| *count -= 1);
-        join.edges_with_tokens = join.tokens.iter().filter(|&&count| count > 0).count() as u32;
-        if join.edges_with_tokens == 0 {
-            joins.swap_remove(position);
-        }
-        Ok(true)
+    pub(super) fn start_token(&mut self, graph: Slot, node: NodeId, race: u32) -> Outcome {
+        let child = self.create(graph, node)?;
+        self.arena.at(child)?.position = race;
+        self.schedule_last(child, Action::Enter)
     }
-}
 
-/// The edges whose tokens a node waits for. Only a parallel gateway with several has any.
-pub(crate) fn joined_edges(kind: &NodeKind) -> &[EdgeId] {
-    match kind {
-        NodeKind::Gateway {
-            gateway_type: GatewayType::Parallel,
-            incoming,
-        } if incoming.len() > 1 => incoming,
-        _ => &[],
+    /// The event of a listener has come. If its node is in a race, the others lose.
+    pub(crate) fn win_race(&mut self, listener: Slot) -> Outcome {
+        let mut runner = listener;
+        while let Some(parent) = self.arena.get(runner)?.parent {
+            if matches!(self.arena.get(parent)?.frame, Frame::Graph(_)) {
+                let race = std::mem::take(&mut self.arena.at(runner)?.position);
+                if race != 0 {
+                    for rival in self.arena.list(parent, List::Children)? {
+                        if self.arena.get(rival)?.position == race {
+                            self.cancel(rival)?;
+                        }
+                    }
+                }
+                break;
+            }
+            runner = parent;
+        }
+        Ok(())
     }
 }

@@ -1,31 +1,42 @@
 //! Waiting for messages, signals and timers: `receive`, `wait`, the branches of a `pick`, and event handlers.
 
-use tabane_expr::{Text, Value};
-use tabane_model::program::{Listener, NodeId, NodeKind, Timer, Trigger};
+use tabane_expr::Value;
+use tabane_model::program::{Listener, NodeKind, Timer, Trigger};
 
 use crate::activation::{Alarm, Frame, Phase, Slot};
 use crate::arena::List;
-use crate::effect::{Effect, Wait};
+use crate::effect::Wait;
 use crate::state::ActivityState;
 use crate::step::{Halt, Outcome, Step};
 
 impl Step<'_> {
     pub(crate) fn listen(&mut self, slot: Slot, listener: &Listener) -> Outcome {
+        let computed = listener.computed_name.as_ref();
+        let computed = computed
+            .map(|name| self.evaluate_name(slot, name))
+            .transpose()?;
         let wait = match &listener.trigger {
+            Trigger::Escalation(_) | Trigger::Condition { .. } | Trigger::Change { .. } => {
+                return self.watch(slot, &listener.trigger);
+            }
             Trigger::Timer(_)
                 if self.arena.state.awaits_first_message && self.guards_start(slot)? =>
             {
                 return self.lie_dormant(slot);
             }
             Trigger::Timer(timer) => return self.arm_timer(slot, timer),
-            Trigger::Signal(name) => Wait::Signal { name: name.clone() },
+            Trigger::Signal(name) => {
+                let frame = computed.clone().map_or(Frame::Waiting, Frame::Listening);
+                let name = computed.unwrap_or_else(|| name.clone());
+                return self.open_wait(slot, ActivityState::Awaiting, frame, Wait::Signal { name });
+            }
             Trigger::Message(name) => {
                 let is_handler = self.handled_scope(slot)?.is_some();
                 let Some(keys) = self.expected_keys(slot, listener, is_handler)? else {
                     return self.lie_dormant(slot);
                 };
                 Wait::Message {
-                    name: name.clone(),
+                    name: computed.unwrap_or_else(|| name.clone()),
                     keys,
                 }
             }
@@ -102,6 +113,7 @@ impl Step<'_> {
         let frame = match (waited, &listener.trigger) {
             (_, Trigger::Timer(Timer { every: None, .. })) => return Ok(()),
             (&Frame::Timer(alarm), _) => Frame::Rearming(alarm),
+            (Frame::Watching { .. }, _) => waited.clone(),
             _ => Frame::Plain,
         };
 
@@ -144,45 +156,5 @@ impl Step<'_> {
         }
         self.arena.at(slot)?.frame = Frame::Plain;
         self.complete(slot)
-    }
-
-    /// Hands one of the instance's own signals to everything in it that is listening now.
-    pub(crate) fn hear_signal(&mut self, name: &Text, data: &Value) -> Outcome {
-        let program = self.program;
-        let places = program.signal_listeners.get(name).ok_or(Halt::Corrupt)?;
-        // A compensation handler runs under whatever asked for it, which may be anywhere in its scope.
-        let is_in_compensation = |&place: &NodeId| {
-            let mut around = program
-                .ancestors(place)
-                .filter_map(|node| program[node].as_scope());
-            around.any(|scope| {
-                scope
-                    .on_compensate
-                    .is_some_and(|handler| program.contains(handler, place))
-            })
-        };
-        let may_be_anywhere = places.iter().any(is_in_compensation);
-        let may_hear = |node: NodeId| {
-            let next = places.get(places.partition_point(|&place| place < node));
-            may_be_anywhere || next.is_some_and(|&place| program.contains(node, place))
-        };
-        let slots = self.arena.subtree_where(Slot::ROOT, &may_hear)?;
-        self.spend(slots.len() as u32);
-        for slot in slots {
-            let trigger = self
-                .node(slot)?
-                .as_listener()
-                .map(|listener| &listener.trigger);
-            if matches!(trigger, Some(Trigger::Signal(wanted)) if wanted == name)
-                && self.arena.get(slot)?.is_waiting()
-            {
-                let handle = self.arena.handle(slot)?;
-                self.emit(Effect::Close {
-                    number: handle.number,
-                });
-                self.answer(handle, Ok(data.clone()), None)?;
-            }
-        }
-        Ok(())
     }
 }

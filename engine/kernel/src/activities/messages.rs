@@ -1,6 +1,6 @@
-//! What leaves without waiting: `reply`, `send` and `signal`.
+//! What leaves without waiting: `reply` and `send`.
 
-use tabane_model::program::{Listener, NodeKind, Reply, SendMessage, Signal, Trigger};
+use tabane_model::program::{Listener, NodeKind, Reply, SendMessage, Trigger};
 
 use crate::activation::Slot;
 use crate::effect::Effect;
@@ -127,25 +127,6 @@ impl Step<'_> {
             data,
             business_key,
         });
-        self.complete(slot)
-    }
-
-    pub(crate) fn signal(&mut self, slot: Slot, signal: &Signal) -> Outcome {
-        let data = self
-            .evaluate_payload(slot, signal.data.as_ref())?
-            .unwrap_or_default();
-        if signal.heard_here {
-            self.arena
-                .state
-                .signals
-                .push_back((signal.signal.clone(), data.clone()));
-        }
-        if !signal.local {
-            self.emit(Effect::Signal {
-                name: signal.signal.clone(),
-                data,
-            });
-        }
         self.complete(slot)
     }
 }

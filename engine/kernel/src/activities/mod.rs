@@ -4,12 +4,15 @@ mod blocks;
 mod compensation;
 mod for_each;
 mod graph;
+mod joins;
 mod listeners;
 mod messages;
 mod scope;
+mod signals;
+mod watchers;
 mod work;
 
-pub(crate) use graph::joined_edges;
+pub(crate) use joins::joined_edges;
 
 use tabane_model::program::NodeKind;
 
@@ -67,9 +70,16 @@ impl Step<'_> {
                     .clone()
                     .map_or(Halt::Corrupt, Halt::Fault))
             }
-            NodeKind::Compensate { scope, target } => self.begin_compensate(slot, *scope, *target),
-            NodeKind::Exit { reason } => {
+            NodeKind::Compensate { scope, target, .. } => {
+                self.begin_compensate(slot, *scope, *target)
+            }
+            NodeKind::Escalate(escalate) => self.escalate(slot, escalate),
+            NodeKind::Break { scope } => self.break_out(slot, *scope),
+            NodeKind::Exit { reason, callers } => {
                 let reason = self.evaluate_text(slot, reason.as_ref())?;
+                self.arena.state.ends_callers = *callers;
+                let node = self.arena.get(slot)?.record.node;
+                self.note_completed(node);
                 self.arena.at(slot)?.ending = Some(ActivityState::Completed);
                 self.abort(InstanceState::Terminated, reason)
             }
@@ -87,10 +97,26 @@ impl Step<'_> {
             _ if activation.skipped => Ok(()),
             (NodeKind::Flow(flow), _) => self.advance_flow(slot, &flow.branches, is_idle),
             (NodeKind::ForEach(for_each), _) => self.advance_for_each(slot, for_each, is_idle),
+            (NodeKind::Graph(_), _) => self.advance_graph(slot, is_idle),
+            (
+                NodeKind::Compensate {
+                    target,
+                    parallel: true,
+                    ..
+                },
+                _,
+            ) if activation.kept.is_some() => {
+                if self.revive_next(slot, *target)? {
+                    self.schedule_last(slot, Action::Advance)
+                } else if is_idle {
+                    self.complete(slot)
+                } else {
+                    Ok(())
+                }
+            }
             _ if !is_idle => Ok(()),
             (NodeKind::Sequence(steps), _) => self.advance_sequence(slot, steps),
             (NodeKind::While(repeat), _) => self.advance_while(slot, repeat),
-            (NodeKind::Graph(_), _) => self.advance_graph(slot),
             (NodeKind::OnFault(handler), _) => self.advance_handler(slot, handler.body, false),
             (NodeKind::OnEvent(listener), _) => {
                 self.advance_handler(slot, listener.body, listener.interrupting)
@@ -121,6 +147,10 @@ impl Step<'_> {
             NodeKind::Function(function) => self.take_result(slot, &function.output, &[], &data),
             NodeKind::Task(task) => self.take_result(slot, &task.output, &[], &data),
             NodeKind::Call(call) => self.take_result(slot, &call.output, &[], &data),
+            NodeKind::Signal(_) | NodeKind::Escalate(_) => {
+                self.arena.at(slot)?.frame = Frame::Plain;
+                self.complete(slot)
+            }
             _ => Err(Halt::Corrupt),
         }
     }

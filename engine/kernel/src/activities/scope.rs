@@ -89,12 +89,30 @@ impl Step<'_> {
         frame.phase = Phase::Draining;
         if !scope.on_event.is_empty() {
             for handler in self.arena.list(slot, List::Children)? {
-                if self.arena.get(handler)?.record.state != ActivityState::Executing {
+                let is_lasting = self
+                    .node(handler)?
+                    .as_listener()
+                    .is_some_and(|it| it.lasting);
+                if self.arena.get(handler)?.record.state != ActivityState::Executing && !is_lasting
+                {
                     self.cancel(handler)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Once the body has ended and no handler is running, those that are left stop listening.
+    fn stop_lasting_handlers(&mut self, slot: Slot) -> Outcome {
+        let mut current = self.arena.get(slot)?.children;
+        while let Some(handler) = current {
+            let activation = self.arena.get(handler)?;
+            if activation.record.state == ActivityState::Executing {
+                return Ok(());
+            }
+            current = activation.next;
+        }
+        self.cancel_children(slot, None)
     }
 
     pub(crate) fn advance_scope(&mut self, slot: Slot, scope: &Scope) -> Outcome {
@@ -106,6 +124,8 @@ impl Step<'_> {
             // An interrupting handler waits until it is the only child.
             if phase == Phase::Interrupted && self.arena.get(child)?.next.is_none() {
                 self.schedule_next(child, Action::Advance)?;
+            } else if phase == Phase::Draining {
+                self.stop_lasting_handlers(slot)?;
             }
             return Ok(());
         }
@@ -183,9 +203,7 @@ impl Step<'_> {
     /// What a scope does for want of a handler: it compensates its inner scopes, and passes its fault on.
     fn undo(&mut self, slot: Slot, scope: &Scope) -> Outcome {
         let revival = self.arena.scope(slot)?.revival;
-        // A wrapper is no scope to whoever asked for compensation, so it never stands in the way.
-        let compensates =
-            scope.default_compensation || (revival.is_some() && self.node(slot)?.hidden);
+        let compensates = scope.default_compensation || revival.is_some();
         if compensates && self.revive_next(slot, revival.and_then(|revival| revival.target))? {
             return Ok(());
         }

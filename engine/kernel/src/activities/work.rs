@@ -81,6 +81,9 @@ impl Step<'_> {
 
     pub(crate) fn begin_task(&mut self, slot: Slot, task: &Task) -> Outcome {
         let request = TaskRequest {
+            title: self.evaluate_text(slot, task.title.as_ref())?,
+            category: self.evaluate_text(slot, task.category.as_ref())?,
+            form_key: self.evaluate_text(slot, task.computed_form_key.as_ref())?,
             description: self.evaluate_text(slot, task.description.as_ref())?,
             assignee: self.evaluate_text(slot, task.assignee.as_ref())?,
             candidate_users: self.evaluate_people(slot, &task.candidate_users)?,

@@ -18,6 +18,13 @@ impl Migrator<'_> {
             let NodeKind::Gateway { incoming, .. } = &from[join.gateway].kind else {
                 return Err(Halt::Corrupt);
             };
+            if !join.fired_by.is_empty() {
+                self.refuse(
+                    from,
+                    join.gateway,
+                    "it has fired, and waits for its other tokens",
+                );
+            }
             for (&old, count) in incoming
                 .iter()
                 .zip(join.tokens)
@@ -35,7 +42,7 @@ impl Migrator<'_> {
                     continue;
                 };
                 for _ in 0..count {
-                    if self.step.deliver_token(slot, edge)? {
+                    if self.step.deliver_token(slot, edge, 0)? {
                         self.note(to, to[edge].to, "it starts now");
                     }
                 }
@@ -83,13 +90,7 @@ impl Migrator<'_> {
         }
         let mut position = 0;
         while let Some(&node) = reached.get_index(position) {
-            let handlers = to
-                .children(node)
-                .filter(|&child| to[node].as_scope().is_some_and(|scope| scope.body != child));
-            for &edge in std::iter::once(node)
-                .chain(handlers)
-                .flat_map(|source| &to[source].edges)
-            {
+            for edge in to.exits(node) {
                 supplied.insert(edge.0);
                 reached.insert(to[edge].to);
             }

@@ -56,6 +56,9 @@ impl Migrator<'_> {
         };
         Ok(Some(match &listener.trigger {
             Trigger::Timer(_) => "timer".to_owned(),
+            Trigger::Escalation(_) | Trigger::Condition { .. } | Trigger::Change { .. } => {
+                String::new()
+            }
             Trigger::Signal(name) => format!("signal {name}"),
             Trigger::Message(name) => {
                 let is_handler = self.step.handled_scope(slot)?.is_some();

@@ -166,7 +166,7 @@ impl<'a> Migrator<'a> {
             action == Action::Finish
                 && node.is_some_and(|node| !matches!(node.kind, NodeKind::OnEvent(_)))
         };
-        state.signals.is_empty() && state.agenda.iter().all(applies_answer)
+        state.pending.is_empty() && state.agenda.iter().all(applies_answer)
     }
 
     fn map_nodes(&mut self) {

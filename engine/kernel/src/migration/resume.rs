@@ -26,7 +26,8 @@ impl Migrator<'_> {
             let has_begun = activation.children.is_some() || activation.record.started_at.is_some();
             match (&to[activation.record.node].kind, &activation.frame) {
                 _ if !has_begun && activation.stalled.is_none() => drop(entering.insert(slot)),
-                (_, Frame::Dormant) => self.step.repeat_action(slot)?,
+                (_, Frame::Watching { .. }) if activation.stalled.is_some() => {}
+                (_, Frame::Dormant | Frame::Watching { .. }) => self.step.repeat_action(slot)?,
                 (NodeKind::Sequence(steps), Frame::Block(_)) if !activation.is_dead_path() => {
                     self.resume_sequence(slot, steps)?
                 }

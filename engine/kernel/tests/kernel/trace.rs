@@ -127,6 +127,7 @@ fn show_wait(wait: &Wait) -> String {
         Wait::Timer { due } => format!("timer {due}"),
         Wait::Message { name, keys } if keys.is_empty() => format!("message {name}"),
         Wait::Message { name, keys } => format!("message {name} {keys:?}"),
+        Wait::Relay { kind, name, .. } => format!("relay {kind:?} {name}"),
         Wait::Signal { name } => format!("signal {name}"),
         Wait::Job {
             topic,

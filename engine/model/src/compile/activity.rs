@@ -114,6 +114,7 @@ impl<'d> Compiler<'d> {
             self.scope_mut(outer).body = node;
         }
         self.node_mut(node).hidden = activity.hidden;
+        self.node_mut(node).origin = text(&activity.origin);
         self.facts[node].activity = Some(activity);
         self.facts[node].outer = outer;
         if let Some(join_failure) = activity.join_failure {
@@ -142,10 +143,7 @@ impl<'d> Compiler<'d> {
     #[inline(never)]
     fn leaf(&mut self, kind: &'d Kind, at: At<'d>) -> NodeKind {
         match kind {
-            Kind::Gateway(gateway) => NodeKind::Gateway {
-                gateway_type: gateway.gateway_type,
-                incoming: Vec::new(),
-            },
+            Kind::Gateway(gateway) => self.gateway(gateway, at),
             Kind::Receive(receive) => NodeKind::Await(self.receive(receive, at)),
             Kind::Wait(wait) => NodeKind::Await(self.wait(wait, at)),
             Kind::Reply(reply) => NodeKind::Reply(self.reply(reply, at).into()),
@@ -155,7 +153,11 @@ impl<'d> Compiler<'d> {
             Kind::Function(function) => NodeKind::Function(self.function(function, at).into()),
             Kind::Task(task) => NodeKind::Task(self.task(task, at).into()),
             Kind::Call(call) => NodeKind::Call(self.call(call, at).into()),
-            Kind::Assign(assign) => NodeKind::Assign(self.assignments(&assign.set, "set", &[], at)),
+            Kind::Assign(assign) => NodeKind::Assign(self.assign(assign, at)),
+            Kind::Escalate(escalate) => NodeKind::Escalate(self.escalate(escalate, at).into()),
+            Kind::Break(_) => NodeKind::Break {
+                scope: NodeId::ROOT,
+            },
             Kind::Throw(throw) => NodeKind::Throw(self.throw(throw, at).into()),
             Kind::Rethrow => NodeKind::Rethrow {
                 scope: NodeId::ROOT,
@@ -163,9 +165,11 @@ impl<'d> Compiler<'d> {
             Kind::Compensate(_) => NodeKind::Compensate {
                 scope: NodeId::ROOT,
                 target: None,
+                parallel: false,
             },
             Kind::Exit(exit) => NodeKind::Exit {
                 reason: self.optional_template(&exit.reason, at.key("reason")),
+                callers: exit.callers,
             },
             Kind::Empty => NodeKind::Empty,
             Kind::Sequence(_)

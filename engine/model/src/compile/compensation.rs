@@ -12,12 +12,20 @@ impl Compiler<'_> {
         let (mut asked, mut asks_all) = (self.per_node(false), self.per_node(false));
         for node in self.nodes() {
             if let Some(Kind::Compensate(compensate)) = self.source(node) {
-                let scope = self.current_scope(node);
+                let named = compensate
+                    .scope
+                    .as_ref()
+                    .and_then(|id| self.scope_around(node, id));
+                let scope = named.unwrap_or_else(|| self.current_scope(node));
                 asks_all[scope] |= compensate.target.is_none();
                 let target = compensate.target.as_ref();
                 let target =
                     target.and_then(|id| self.compensation_target(id, scope, node, &mut asked));
-                self.node_mut(node).kind = NodeKind::Compensate { scope, target };
+                self.node_mut(node).kind = NodeKind::Compensate {
+                    scope,
+                    target,
+                    parallel: compensate.parallel,
+                };
             }
         }
         let scopes: Vec<_> = self
@@ -39,7 +47,7 @@ impl Compiler<'_> {
             if asked[node] && (holds_undo[node] || self.scope_at(node).on_compensate.is_some()) {
                 self.scope_mut(node).can_be_compensated = true;
                 compensated.push(node);
-                if let Some(keeper) = self.keeper(node).filter(|&keeper| self.passes_on(keeper)) {
+                if let Some(keeper) = self.keeper(node) {
                     holds_undo[keeper] = true;
                 }
             }
@@ -69,18 +77,13 @@ impl Compiler<'_> {
             .then_some(scope)
     }
 
-    /// Whether compensating a scope that has no handler for it compensates those inside.
-    fn passes_on(&self, node: NodeId) -> bool {
-        self.program[node].hidden || self.scope_at(node).default_compensation
-    }
-
     fn compensates_by_default(&self, node: NodeId, is_asked: bool) -> bool {
         let scope = self.scope_at(node);
         let takes_any_fault = scope.on_fault.iter().any(|&handler| {
             matches!(&self.program[handler].kind, NodeKind::OnFault(handler) if handler.fault.is_none())
         });
         let on_termination = scope.on_terminate.is_none() && node != NodeId::ROOT;
-        let on_compensation = is_asked && scope.on_compensate.is_none() && self.passes_on(node);
+        let on_compensation = is_asked && scope.on_compensate.is_none();
         on_compensation || scope.default_compensation && (!takes_any_fault || on_termination)
     }
 

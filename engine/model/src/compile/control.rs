@@ -64,9 +64,12 @@ impl<'d> Compiler<'d> {
         if self.program[body].as_scope().is_some() {
             self.scope = Some(body);
         }
-        let counts = ["completed", "active", "total"];
+        let counts: &[&str] = match source.counters {
+            Some(_) => &[],
+            None => &["completed", "active", "total"],
+        };
         let complete_when = (source.complete_when.as_ref())
-            .map(|when| self.condition(when, &counts, at.key("completeWhen")));
+            .map(|when| self.condition(when, counts, at.key("completeWhen")));
         let collected = (source.collect.as_ref())
             .map(|collect| self.formula(&collect.value, &[], at.key("collect").key("value")));
         self.scope = outside;
@@ -88,6 +91,14 @@ impl<'d> Compiler<'d> {
             complete_after: self.count(&source.complete_after, at.key("completeAfter")),
             successful_only: source.successful_only,
             collect: collected.zip(list),
+            counters: source.counters.as_ref().map(|it| {
+                [
+                    ("completed", &it.completed),
+                    ("active", &it.active),
+                    ("total", &it.total),
+                ]
+                .map(|(key, place)| self.target(place, &[], at.key("counters").key(key)))
+            }),
             body,
         })
     }

@@ -1,23 +1,23 @@
 //! Listeners, messages, signals and correlation.
 
-use tabane_expr::{Expression, Text};
+use tabane_expr::{Expression, Text, quote};
 
 use super::formula::blank;
 use super::{At, Compiler, Role, Set, Table};
 use crate::definition as d;
 use crate::diagnostic::Quoted;
 use crate::program::{
-    Binding, Correlation, Declared, Formula, HandlerBody, Listener, NodeId, NodeKind, Output,
-    Reply, SendMessage, Signal, Trigger,
+    Binding, Correlation, Declared, Escalate, Formula, HandlerBody, Listener, NodeId, NodeKind,
+    Output, Reply, SendMessage, Signal, Trigger,
 };
 
 impl<'d> Compiler<'d> {
     pub(super) fn receive(&mut self, receive: &'d d::Receive, at: At<'d>) -> Box<Listener> {
-        let mut listener = listener(Trigger::Message(
-            self.name(&receive.message, at.key("message")),
-        ));
+        let mut listener =
+            self.named_listener(Trigger::Message, &receive.message, at.key("message"));
         listener.start = receive.start;
         listener.correlate = self.correlations(&receive.correlate, at);
+        self.check_computed_name(&listener, at.key("message"));
         listener.output = self.output(&receive.output, "message", at);
         listener
     }
@@ -28,11 +28,75 @@ impl<'d> Compiler<'d> {
                 self.timer_listener(timer, &wait.output, Some("in a wait"), at)
             }
             d::WaitFor::Signal(name) => {
-                let mut listener = listener(Trigger::Signal(self.name(name, at.key("signal"))));
+                let mut listener = self.named_listener(Trigger::Signal, name, at.key("signal"));
                 listener.output = self.output(&wait.output, "message", at);
                 listener
             }
+            d::WaitFor::Condition(condition) => {
+                self.condition_listener(condition, &wait.output, at)
+            }
+            d::WaitFor::Change(change) => self.change_listener(change, &wait.output, at),
         }
+    }
+
+    fn named_listener(
+        &mut self,
+        trigger: fn(Text) -> Trigger,
+        name: &str,
+        at: At<'d>,
+    ) -> Box<Listener> {
+        let mut listener = listener(trigger(self.name(name, at)));
+        listener.computed_name = self.computed(name, at);
+        listener
+    }
+
+    /// Messages are routed by their name before any instance is known.
+    fn check_computed_name(&mut self, listener: &Listener, at: At<'d>) {
+        if listener.computed_name.is_some() && (listener.start || !listener.correlate.is_empty()) {
+            self.error(
+                at,
+                "invalid-value",
+                "a message that starts or correlates needs a fixed name",
+            )
+            .suggest("Write the name out.");
+        }
+    }
+
+    fn refuse_output(&mut self, output: &Option<Vec<d::Assignment>>, at: At<'d>) {
+        if output.is_some() {
+            self.no_effect(at.key("output"), NO_DATA, "Remove it, or use an `assign`.");
+        }
+    }
+
+    fn condition_listener(
+        &mut self,
+        condition: &d::Condition,
+        output: &Option<Vec<d::Assignment>>,
+        at: At<'d>,
+    ) -> Box<Listener> {
+        self.refuse_output(output, at);
+        listener(Trigger::Condition {
+            when: self.condition(&condition.when, &[], at.key("condition").key("when")),
+            on_request: condition.on_request,
+        })
+    }
+
+    fn change_listener(
+        &mut self,
+        change: &d::Change,
+        output: &Option<Vec<d::Assignment>>,
+        at: At<'d>,
+    ) -> Box<Listener> {
+        self.refuse_output(output, at);
+        self.formula(
+            &["var:get(", &quote(&change.variable), ")"].concat(),
+            &[],
+            at.key("change").key("variable"),
+        );
+        listener(Trigger::Change {
+            variable: change.variable.as_str().into(),
+            only: change.only,
+        })
     }
 
     /// `fires_once` says why the timer cannot repeat, if it cannot.
@@ -43,9 +107,7 @@ impl<'d> Compiler<'d> {
         fires_once: Option<&str>,
         at: At<'d>,
     ) -> Box<Listener> {
-        if output.is_some() {
-            self.no_effect(at.key("output"), NO_DATA, "Remove it, or use an `assign`.");
-        }
+        self.refuse_output(output, at);
         if let Some(reason) = fires_once.filter(|_| timer.every.is_some()) {
             let advice = "Use `after` or `at`. To repeat, use a handler in `onEvent`.";
             self.no_effect(at.key("timer").key("every"), reason, advice);
@@ -81,6 +143,7 @@ impl<'d> Compiler<'d> {
             let mut listener = self.handler_listener(node, handler, pick);
             listener.body = self.handler_body(node, &handler.body, &handler.variable);
             self.node_mut(node).kind = NodeKind::OnEvent(listener);
+            self.node_mut(node).origin = super::text(&handler.origin);
             self.close(node);
             nodes.push(node);
         }
@@ -96,11 +159,12 @@ impl<'d> Compiler<'d> {
         in_pick: bool,
         at: At<'d>,
     ) {
-        let mut seen: [Table<&str, &d::EventHandler>; 2] = Default::default();
+        let mut seen: [Table<&str, &d::EventHandler>; 3] = Default::default();
         for (handler, at) in at.each(key, handlers) {
             let (seen, name) = match &handler.trigger {
                 d::Trigger::Message(name) => (&mut seen[0], name),
                 d::Trigger::Signal(name) if in_pick => (&mut seen[1], name),
+                d::Trigger::Escalation(name) => (&mut seen[2], name),
                 _ => continue,
             };
             let twin = seen.insert(name, handler);
@@ -121,18 +185,34 @@ impl<'d> Compiler<'d> {
         let at = self.facts[node].at;
         let (trigger_at, in_pick) = (at.key(handler.trigger.name()), pick.map(|_| "in a pick"));
         let mut listener = match &handler.trigger {
-            d::Trigger::Message(name) => listener(Trigger::Message(self.name(name, trigger_at))),
-            d::Trigger::Signal(name) => listener(Trigger::Signal(self.name(name, trigger_at))),
+            d::Trigger::Message(name) => self.named_listener(Trigger::Message, name, trigger_at),
+            d::Trigger::Signal(name) => self.named_listener(Trigger::Signal, name, trigger_at),
+            d::Trigger::Escalation(name) => {
+                if let Some(reason) = in_pick {
+                    self.no_effect(trigger_at, reason, "Move it to `onEvent`.");
+                }
+                listener(Trigger::Escalation(
+                    Some(self.name(name, trigger_at)).filter(|name| &**name != "*"),
+                ))
+            }
+            d::Trigger::Condition(condition) => {
+                self.condition_listener(condition, &handler.output, at)
+            }
+            d::Trigger::Change(change) => self.change_listener(change, &handler.output, at),
             d::Trigger::Timer(timer) => self.timer_listener(timer, &handler.output, in_pick, at),
         };
         listener.start = pick.is_some_and(|pick| pick.start);
-        listener.interrupting = handler.interrupting;
+        (listener.interrupting, listener.lasting) = (handler.interrupting, handler.lasting);
+        if let Some(reason) = in_pick.filter(|_| handler.lasting) {
+            self.no_effect(at.key("lasting"), reason, "Remove it.");
+        }
         if let Some(reason) = in_pick.filter(|_| handler.interrupting) {
             let advice = "Remove it. The first event ends the wait anyway.";
             self.no_effect(at.key("interrupting"), reason, advice);
         }
         if matches!(listener.trigger, Trigger::Message(_)) {
             listener.correlate = self.correlations(&handler.correlate, at);
+            self.check_computed_name(&listener, trigger_at);
         } else if listener.start {
             self.error(
                 trigger_at,
@@ -143,7 +223,10 @@ impl<'d> Compiler<'d> {
         } else if !handler.correlate.is_empty() {
             self.no_effect(at.key("correlate"), "without a `message`", "Remove it.");
         }
-        if matches!(listener.trigger, Trigger::Timer(_)) {
+        if matches!(
+            listener.trigger,
+            Trigger::Timer(_) | Trigger::Condition { .. } | Trigger::Change { .. }
+        ) {
             if handler.variable.is_some() && handler.body.is_some() {
                 self.no_effect(at.key("variable"), NO_DATA, "Remove it.");
             }
@@ -173,10 +256,17 @@ impl<'d> Compiler<'d> {
 
     pub(super) fn signal(&mut self, signal: &'d d::Signal, at: At<'d>) -> Signal {
         Signal {
-            signal: self.name(&signal.signal, at.key("signal")),
+            signal: self.name_template(&signal.signal, at.key("signal")),
+            delivery: signal.delivery,
             data: self.payload(&signal.data, at.key("data")),
             local: signal.local,
-            heard_here: false,
+        }
+    }
+
+    pub(super) fn escalate(&mut self, escalate: &'d d::Escalate, at: At<'d>) -> Escalate {
+        Escalate {
+            escalation: self.name(&escalate.escalation, at.key("escalation")),
+            data: self.payload(&escalate.data, at.key("data")),
         }
     }
 
@@ -266,16 +356,22 @@ impl<'d> Compiler<'d> {
         }
     }
 
-    /// Tells listeners whether they get a reply, and signals whether they are heard.
+    /// Tells listeners whether they get a reply, and lists those that events inside the instance must find.
     pub(super) fn pair_events(&mut self) {
         let [mut received, mut replied]: [Set<Text>; 2] = Default::default();
         let mut heard = std::mem::take(&mut self.program.signal_listeners);
+        let (mut watchers, mut has_computed_signals) = (Vec::new(), false);
         for (id, node) in self.program.iter() {
+            let is_computed = node
+                .as_listener()
+                .is_some_and(|it| it.computed_name.is_some());
             match (
                 &node.kind,
                 node.as_listener().map(|listener| &listener.trigger),
             ) {
                 (_, Some(Trigger::Message(name))) => drop(received.insert(name.clone())),
+                (_, Some(Trigger::Signal(_))) if is_computed => has_computed_signals = true,
+                (_, Some(Trigger::Condition { .. } | Trigger::Change { .. })) => watchers.push(id),
                 (_, Some(Trigger::Signal(name))) => heard.entry(name.clone()).or_default().push(id),
                 (NodeKind::Reply(reply), _) => drop(replied.insert(reply.message.clone())),
                 _ => {}
@@ -286,7 +382,6 @@ impl<'d> Compiler<'d> {
                 NodeKind::Await(listener) | NodeKind::OnEvent(listener) => {
                     listener.expects_reply = matches!(&listener.trigger, Trigger::Message(name) if replied.contains(name));
                 }
-                NodeKind::Signal(signal) => signal.heard_here = heard.contains_key(&signal.signal),
                 NodeKind::Reply(reply) if !received.contains(&reply.message) => {
                     let name = reply.message.clone();
                     self.unmatched_reply(node, &name);
@@ -295,6 +390,8 @@ impl<'d> Compiler<'d> {
             }
         }
         self.program.signal_listeners = heard;
+        self.program.has_computed_signals = has_computed_signals;
+        self.program.watchers = watchers;
     }
 
     fn unmatched_reply(&mut self, node: NodeId, name: &str) {
@@ -320,12 +417,14 @@ impl<'d> Compiler<'d> {
     }
 }
 
-const NO_DATA: &str = "on a timer, which brings no data";
+const NO_DATA: &str = "on an event that brings no data";
 
 fn listener(trigger: Trigger) -> Box<Listener> {
     Box::new(Listener {
         trigger,
+        computed_name: None,
         start: false,
+        lasting: false,
         expects_reply: false,
         interrupting: false,
         correlate: Vec::new(),

@@ -2,7 +2,7 @@
 //!
 //! `given` is the names that the place of use gives, such as `result`.
 
-use tabane_expr::{EvalError, Expression, Name, Place, SyntaxError, Value, is_identifier};
+use tabane_expr::{EvalError, Expression, Fact, Name, Place, SyntaxError, Value, is_identifier};
 
 use super::{At, Compiler, Role};
 use crate::definition::{self as d, ValueType};
@@ -65,7 +65,26 @@ impl<'d> Compiler<'d> {
         source.as_ref().map(|source| self.template(source, at))
     }
 
+    /// A template, if it has parts to evaluate.
+    pub(super) fn computed(&mut self, source: &str, at: At<'d>) -> Option<Formula> {
+        Some(self.template(source, at)).filter(|formula| formula.expression.constant().is_none())
+    }
+
     fn resolve(
+        &mut self,
+        parsed: Result<Expression, SyntaxError>,
+        given: &[&str],
+        at: At<'d>,
+    ) -> Formula {
+        let formula = self.resolve_with_writes(parsed, given, at);
+        if formula.expression.writes() {
+            self.error(at, "no-effect", "variables cannot be set here")
+                .suggest("Set them in an `assign`, or in an `output`.");
+        }
+        formula
+    }
+
+    fn resolve_with_writes(
         &mut self,
         parsed: Result<Expression, SyntaxError>,
         given: &[&str],
@@ -119,6 +138,9 @@ impl<'d> Compiler<'d> {
         }
         if let Some(variable) = self.find_variable(&name.text) {
             return Binding::Declared(variable);
+        }
+        if let Some(fact) = Fact::named(&name.text).filter(|_| self.scope.is_some()) {
+            return Binding::Fact(fact);
         }
         if !self.is_in_open_scope() {
             let (guess, advice) = match self.usual_meaning(&name.text, given) {
@@ -210,8 +232,13 @@ impl<'d> Compiler<'d> {
                 false => self.read(name, source, given, at),
             });
         }
-        if let Some(&Binding::Declared(variable)) = bindings.first() {
-            self.usage(variable).is_set = true;
+        match bindings.first() {
+            Some(&Binding::Declared(variable)) => self.usage(variable).is_set = true,
+            Some(Binding::Fact(_)) => {
+                self.error(at, "expression-syntax", "this cannot be assigned to")
+                    .suggest("Name a variable.");
+            }
+            _ => {}
         }
         Target { place, bindings }
     }
@@ -225,9 +252,66 @@ impl<'d> Compiler<'d> {
     ) -> Vec<Assignment> {
         let mut assignments = Vec::with_capacity(list.len());
         for (assignment, at) in at.each(key, list) {
+            let to = self.target(&assignment.to, given, at.key("to"));
+            assignments.push(self.assignment(Some(to), &assignment.value, given, at.key("value")));
+        }
+        assignments
+    }
+
+    fn assignment(
+        &mut self,
+        to: Option<Target>,
+        source: &str,
+        given: &[&str],
+        at: At<'d>,
+    ) -> Assignment {
+        let value = self.resolve_with_writes(Expression::parse(source), given, at);
+        let writes = value.expression.writes();
+        if writes {
+            self.write_by_name();
+        }
+        Assignment { to, value, writes }
+    }
+
+    pub(super) fn assign(&mut self, assign: &'d d::Assign, at: At<'d>) -> Vec<Assignment> {
+        let mut assignments = self.assignments(&assign.set, "set", &[], at);
+        for (source, at) in at.each("run", &assign.run) {
+            assignments.push(self.assignment(None, source, &[], at));
+        }
+        assignments
+    }
+
+    /// Assignments whose values name the fields of the data directly.
+    pub(super) fn assignments_over_fields(
+        &mut self,
+        list: &'d [d::Assignment],
+        at: At<'d>,
+    ) -> Vec<Assignment> {
+        let mut assignments = Vec::with_capacity(list.len());
+        for (assignment, at) in at.each("output", list) {
+            let to = Some(self.target(&assignment.to, &[], at.key("to")));
+            let Some(expression) =
+                self.parsed(Expression::parse(&assignment.value), at.key("value"))
+            else {
+                continue;
+            };
+            let names = expression.names().iter().map(|name| &name.text);
+            if expression.writes() || names.clone().any(|name| Fact::named(name).is_some()) {
+                self.error(
+                    at.key("value"),
+                    "unknown-variable",
+                    "only the called instance's variables can be read here",
+                )
+                .suggest("Have the called process put the value in a variable.");
+            }
+            let bindings = names.cloned().map(Binding::Field).collect();
             assignments.push(Assignment {
-                to: self.target(&assignment.to, given, at.key("to")),
-                value: self.formula(&assignment.value, given, at.key("value")),
+                to,
+                value: Formula {
+                    expression,
+                    bindings,
+                },
+                writes: false,
             });
         }
         assignments

@@ -41,7 +41,8 @@ impl<'d> Compiler<'d> {
             self.node_mut(graph).kind = NodeKind::Graph(Graph {
                 start: start.clone(),
             });
-            for node in start {
+            let entries = self.entries_of(graph);
+            for node in start.into_iter().chain(entries) {
                 search.spread(&moves, node.0, &|_| true);
             }
             let children = self.program.children(graph);
@@ -76,6 +77,8 @@ impl<'d> Compiler<'d> {
         let to = self.member(&edge.to, graph, at.key("to"));
         let edge = Edge {
             id: edge.id.as_str().into(),
+            name: super::text(&edge.name),
+            hidden: edge.hidden,
             from: from?,
             to: to?,
             when,
@@ -103,7 +106,10 @@ impl<'d> Compiler<'d> {
             NodeKind::Gateway { gateway_type, .. } => Some(gateway_type),
             _ => None,
         };
-        let is_parallel = gateway_type == Some(GatewayType::Parallel);
+        let takes_all = matches!(
+            gateway_type,
+            Some(GatewayType::Parallel | GatewayType::Event)
+        );
         let earlier = self.program[edge.from]
             .edges
             .last()
@@ -118,10 +124,10 @@ impl<'d> Compiler<'d> {
             self.warn(at, "unreachable", &message)
                 .suggest("Give that edge a `when`, or make it the `default`.");
         }
-        if is_parallel && (edge.default || edge.when.is_some()) {
+        if takes_all && (edge.default || edge.when.is_some()) {
             let at = at.key(if edge.default { "default" } else { "when" });
             let advice = "Remove it, or make the gateway `exclusive`.";
-            self.no_effect(at, "on an edge from a parallel gateway", advice);
+            self.no_effect(at, "on an edge from a parallel or an event gateway", advice);
         } else if edge.default && edge.when.is_some() {
             self.no_effect(
                 at.key("when"),
@@ -135,9 +141,7 @@ impl<'d> Compiler<'d> {
         }
         let number = EdgeId(self.program.edges.len() as u32);
         self.node_mut(edge.from).edges.push(number);
-        if let NodeKind::Gateway { incoming, .. } = &mut self.node_mut(edge.to).kind {
-            incoming.push(number);
-        }
+        self.add_incoming(edge.to, number);
         self.program.edges.push(edge);
     }
 

@@ -118,7 +118,7 @@ impl Compiler<'_> {
         };
         match self.program[node].kind {
             NodeKind::Gateway {
-                gateway_type: GatewayType::Exclusive,
+                gateway_type: GatewayType::Exclusive | GatewayType::Event,
                 ..
             } => false,
             NodeKind::Scope(_) => {

@@ -9,6 +9,7 @@ mod control;
 mod digraph;
 mod events;
 mod formula;
+mod gateways;
 mod graph;
 mod ids;
 mod links;
@@ -19,6 +20,7 @@ mod place;
 mod placement;
 mod replies;
 mod scope;
+mod starts;
 mod tasks;
 mod time;
 mod variables;
@@ -52,6 +54,7 @@ pub fn compile(definition: &Definition) -> Compiled {
     // Past a limit, a part of the tree is left out, and references to it would all be reported.
     if !compiler.past_limit {
         compiler.check_placement();
+        compiler.resolve_starts(definition);
         compiler.pair_events();
         compiler.check_keyless_sets();
         compiler.resolve_links();
@@ -151,9 +154,13 @@ impl<'d> Compiler<'d> {
             program: Program {
                 id: definition.id.as_str().into(),
                 name: text(&definition.name),
+                note: text(&definition.note),
+                category: text(&definition.category),
+                form_key: text(&definition.form_key),
                 history: definition.history,
                 persistent: definition.persistent,
-                start_timers: Vec::new(),
+                start_events: Vec::new(),
+                unaddressed_messages: texts(&definition.unaddressed_messages),
                 starter_users: texts(&definition.starter_users),
                 starter_groups: texts(&definition.starter_groups),
                 expression_errors: definition.expression_errors,
@@ -163,6 +170,9 @@ impl<'d> Compiler<'d> {
                 edges: Vec::new(),
                 ids: Default::default(),
                 signal_listeners: Default::default(),
+                has_computed_signals: false,
+                watchers: Vec::new(),
+                has_event_gateways: false,
             },
             facts: PerNode(Vec::new()),
             report: Report::default(),
@@ -186,6 +196,7 @@ impl<'d> Compiler<'d> {
         self.program.nodes.push(Node {
             id,
             name,
+            origin: None,
             parent: self.parent,
             end: node,
             hidden: false,

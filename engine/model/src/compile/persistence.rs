@@ -13,7 +13,13 @@ impl Compiler<'_> {
             if let NodeKind::Signal(signal) = &node.kind
                 && signal.local
             {
-                local_signals.insert(signal.signal.clone());
+                local_signals.extend(
+                    signal
+                        .signal
+                        .expression
+                        .constant()
+                        .map(|name| name.to_text()),
+                );
             }
         }
         for node in self.nodes() {

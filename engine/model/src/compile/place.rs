@@ -3,13 +3,14 @@
 use super::Compiler;
 use crate::diagnostic::{Diagnostic, Severity, push_key};
 
-/// A field of an element. None lies deeper than `/list/0/key`.
+/// A field of an element. None lies deeper than `/list/0/key/key`.
 #[derive(Clone, Copy)]
 pub struct At<'d> {
     /// A position in `Compiler::elements`. The process has none.
     element: Option<u32>,
     first: Option<&'d str>,
     index: Option<u32>,
+    second: Option<&'d str>,
     last: Option<&'d str>,
 }
 
@@ -24,14 +25,16 @@ impl<'d> At<'d> {
         element: None,
         first: None,
         index: None,
+        second: None,
         last: None,
     };
 
     pub fn key(mut self, key: &'d str) -> Self {
         debug_assert!(self.last.is_none());
-        match self.first {
-            None => self.first = Some(key),
-            Some(_) => self.last = Some(key),
+        match (self.first, self.second) {
+            (None, _) => self.first = Some(key),
+            (_, None) => self.second = Some(key),
+            _ => self.last = Some(key),
         }
         self
     }
@@ -53,12 +56,12 @@ impl<'d> At<'d> {
 
     /// The last key on the way here.
     pub fn name(self) -> &'d str {
-        self.last.or(self.first).unwrap_or_default()
+        self.last.or(self.second).or(self.first).unwrap_or_default()
     }
 
     fn push_field(&self, pointer: &mut String) {
         let index = self.index.map(|index| index.to_string());
-        for step in [self.first, index.as_deref(), self.last]
+        for step in [self.first, index.as_deref(), self.second, self.last]
             .into_iter()
             .flatten()
         {

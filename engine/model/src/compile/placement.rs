@@ -1,6 +1,8 @@
 //! Activities that are allowed only in certain places.
 
 use super::{Compiler, Role};
+use crate::definition::Kind;
+use crate::diagnostic::Quoted;
 use crate::program::{NodeId, NodeKind};
 
 impl Compiler<'_> {
@@ -9,6 +11,7 @@ impl Compiler<'_> {
             match &self.program[node].kind {
                 NodeKind::Gateway { .. } => self.check_gateway(node),
                 NodeKind::Rethrow { .. } => self.resolve_rethrow(node),
+                NodeKind::Break { .. } => self.resolve_break(node),
                 NodeKind::Scope(scope) if scope.isolated => self.check_isolated(node),
                 _ => {}
             }
@@ -45,6 +48,29 @@ impl Compiler<'_> {
                     .suggest("Move it into `onFault`, or use `throw`.");
             }
         }
+    }
+
+    fn resolve_break(&mut self, node: NodeId) {
+        if let Some(Kind::Break(source)) = self.source(node)
+            && let Some(id) = &source.scope
+        {
+            let scope = self.scope_around(node, id).unwrap_or(NodeId::ROOT);
+            self.node_mut(node).kind = NodeKind::Break { scope };
+        }
+    }
+
+    /// The scope that an activity's `scope` names.
+    pub(super) fn scope_around(&mut self, node: NodeId, id: &str) -> Option<NodeId> {
+        let is_named = |&outer: &NodeId| *self.program[outer].id == *id;
+        let found = self.program.ancestors(node).find(is_named);
+        let found = found.filter(|&outer| self.program[outer].as_scope().is_some());
+        let found = found.or((*self.program.id == *id).then_some(NodeId::ROOT));
+        if found.is_none() {
+            let message = format!("{} is not a scope around this activity", Quoted(id));
+            self.error(self.facts[node].at.key("scope"), "invalid-target", &message)
+                .suggest("Give the id of such a scope, or of the process.");
+        }
+        found
     }
 
     fn check_isolated(&mut self, node: NodeId) {

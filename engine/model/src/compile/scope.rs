@@ -12,10 +12,7 @@ impl<'d> Compiler<'d> {
     pub(super) fn process(&mut self, definition: &'d Definition) {
         let at = At::PROCESS;
         self.check_id(&definition.id, at);
-        for (timer, at) in at.each("startTimers", &definition.start_timers) {
-            let timer = self.timer(timer, at);
-            self.program.start_timers.push(timer);
-        }
+        self.start_events(definition);
         let id = [&definition.id, "#process"].concat();
         let root = self.open(id.into(), text(&definition.name), Role::Child, at);
         self.declare_scope(root, &definition.scope, &[], at);
@@ -172,7 +169,12 @@ impl<'d> Compiler<'d> {
         };
         let fault = self.optional_name(&handler.fault, self.facts[node].at.key("fault"));
         let body = self.handler_body(node, &handler.body, &handler.variable);
-        self.node_mut(node).kind = NodeKind::OnFault(OnFault { fault, body });
+        self.node_mut(node).kind = NodeKind::OnFault(OnFault {
+            fault,
+            cancelable: handler.cancelable,
+            body,
+        });
+        self.node_mut(node).origin = text(&handler.origin);
         self.close(node);
         node
     }

@@ -12,7 +12,7 @@ impl<'d> Compiler<'d> {
             self.warn(at, "unassigned-task", "nobody is named to do the task")
                 .suggest("Give an `assignee`, `candidateUsers` or `candidateGroups`.");
         }
-        let form_names_output = task.output.is_none() && !task.form.is_empty();
+        let form_names_output = task.output.is_none() && !task.form.is_empty() && !task.open_form;
         let mut names = Set::default();
         for (field, at) in at.each("form", &task.form) {
             self.check_field(field, at);
@@ -24,6 +24,12 @@ impl<'d> Compiler<'d> {
         }
         let priority = "Give a whole number. The default is 50.";
         Task {
+            title: self.optional_template(&task.title, at.key("title")),
+            category: self.optional_template(&task.category, at.key("category")),
+            open_form: task.open_form,
+            computed_form_key: (task.form_key.as_ref())
+                .and_then(|key| self.computed(key, at.key("formKey"))),
+            id_variable: self.id_variable(&task.id_variable, at),
             description: self.optional_template(&task.description, at.key("description")),
             assignee: self.person(&task.assignee, at.key("assignee")),
             candidate_users: self.people(&task.candidate_users, "candidateUsers", at),

@@ -74,7 +74,7 @@ impl<'d> Compiler<'d> {
         is_set: bool,
         at: At<'d>,
     ) {
-        if !is_identifier(name) {
+        if !is_identifier(name) && (name.is_empty() || !self.scope_at(scope).open) {
             self.error(
                 at,
                 "invalid-name",

@@ -1,5 +1,7 @@
 //! Jobs, functions, calls and batches.
 
+use tabane_expr::{Text, quote};
+
 use super::{At, Compiler};
 use crate::definition as d;
 use crate::program::{Batch, Call, Function, Invoke, JobPolicy, Output};
@@ -83,12 +85,31 @@ impl<'d> Compiler<'d> {
         }
     }
 
+    pub(super) fn id_variable(&mut self, name: &Option<String>, at: At<'d>) -> Option<Text> {
+        let name = name.as_deref()?;
+        self.target(&quote(name), &[], at.key("idVariable"));
+        Some(name.into())
+    }
+
     pub(super) fn call(&mut self, call: &'d d::Call, at: At<'d>) -> Call {
+        if call.keeps_all && !call.output.is_empty() {
+            self.no_effect(
+                at.key("output"),
+                "with `keepsAll`",
+                "Remove one of the two.",
+            );
+        }
         Call {
             process: self.name_template(&call.process, at.key("process")),
             business_key: self.optional_template(&call.business_key, at.key("businessKey")),
             input: self.payload(&call.input, at.key("input")),
-            output: Output::Assign(self.assignments(&call.output, "output", &["result"], at)),
+            id_variable: self.id_variable(&call.id_variable, at),
+            same_deployment: call.same_deployment,
+            output: match call.output_sees_called {
+                _ if call.keeps_all => self.output(&None, "result", at),
+                true => Output::Assign(self.assignments_over_fields(&call.output, at)),
+                false => Output::Assign(self.assignments(&call.output, "output", &["result"], at)),
+            },
         }
     }
 }

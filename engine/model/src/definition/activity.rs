@@ -26,6 +26,10 @@ pub struct Activity {
     /// Leaves the activity out of history. It is for wrappers that only give structure.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: bool,
+    /// What it is called in the notation that it came from, such as BPMN's `startEvent`. With an origin,
+    /// the part of the id before a `/` names the element that it serves.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Option<String>,
     #[serde(flatten)]
     pub kind: Kind,
     /// On any kind but a scope, handlers act as if a scope were wrapped around the activity.
@@ -60,7 +64,9 @@ pub enum Kind {
     Throw(Throw),
     /// Throws again the fault that the enclosing fault handler took.
     Rethrow,
+    Escalate(Escalate),
     Compensate(Compensate),
+    Break(Break),
     Exit(Exit),
     /// Does nothing.
     #[default]

@@ -133,7 +133,20 @@ pub struct ForEach {
     /// Gathers one value from each repetition into a list.
     #[serde(default, skip_serializing_if = "is_default")]
     pub collect: Option<Collect>,
+    /// Keeps the counts of repetitions in variables. `completeWhen` then reads those, and is given none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub counters: Option<Counters>,
     pub body: Activity,
+}
+
+/// Where a `forEach` writes how many repetitions it has, at its start and as each one ends.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Counters {
+    pub completed: Place,
+    pub active: Place,
+    pub total: Place,
 }
 
 /// The list that a `forEach` builds, in the order of its items.

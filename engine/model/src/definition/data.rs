@@ -103,6 +103,9 @@ pub enum Presence {
 #[serde(rename_all = "camelCase")]
 pub struct Assign {
     pub set: Vec<Assignment>,
+    /// Expressions that are evaluated after `set`, for what they write with `execution.setVariable`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub run: Vec<Expression>,
 }
 
 /// One write.

@@ -54,21 +54,50 @@ pub struct SendMessage {
     pub correlate: Vec<Correlation>,
 }
 
-/// Tells everything that is waiting for a signal, once the branches that can run have settled.
+/// Tells everything that is waiting for a signal.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Signal {
     /// The name of the signal.
-    pub signal: String,
+    pub signal: Template,
     #[serde(default, skip_serializing_if = "is_default")]
     pub data: Option<Payload>,
     /// Reaches this instance alone. By default it reaches all instances of the tenant.
     #[serde(default, skip_serializing_if = "is_default")]
     pub local: bool,
+    /// When the instance hears it itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delivery: Delivery,
 }
 
-/// Waits for a timer or a signal.
+/// When an instance hears its own signal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub enum Delivery {
+    /// Once every branch waits. The sender has gone on by then.
+    #[default]
+    Later,
+    /// Once every other branch waits, and before the sender goes on. Its callers hear it then too.
+    Settled,
+    /// At once, and before the sender goes on. Its callers hear it then too.
+    Now,
+}
+
+/// Tells the nearest handler around it that listens for the escalation, in this instance or its callers.
+/// It goes on unless that handler interrupts, and also if there is none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Escalate {
+    /// The name by which handlers take it.
+    pub escalation: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub data: Option<Payload>,
+}
+
+/// Waits for a timer, a signal, a condition or a change of a variable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Read)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -87,7 +116,56 @@ pub struct Wait {
 pub enum WaitFor {
     Timer(Timer),
     /// The name of a signal.
-    Signal(String),
+    Signal(Template),
+    Condition(Condition),
+    Change(Change),
+}
+
+/// Occurs when an expression over variables is true as listening starts, and whenever it turns true.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    /// It counts as false while it fails for want of a variable.
+    pub when: Expression,
+    /// Tests it only when a caller asks for that, and occurs each time that it is true then.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on_request: bool,
+}
+
+/// Occurs once every branch waits, if a variable has been written since they last did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    /// The variable's name.
+    pub variable: String,
+    /// The one sort of write that counts. By default, both do.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only: Option<WriteKind>,
+}
+
+/// Whether a variable had a value before a write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub enum WriteKind {
+    #[default]
+    Created,
+    Updated,
+}
+
+/// An event that creates an instance.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct StartEvent {
+    /// A message, a signal or a timer. The fields of its data are the instance's first variables.
+    #[serde(flatten)]
+    pub trigger: Trigger,
+    /// The id of the activity at which the instance begins. By default it begins as usual.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at: Option<String>,
 }
 
 /// Reacts to an event, as a branch of a pick or a handler of a scope.
@@ -101,11 +179,18 @@ pub struct EventHandler {
     /// The name that people see.
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<String>,
+    /// What it is called in the notation that it came from, such as BPMN's `startEvent`. With an origin,
+    /// the part of the id before a `/` names the element that it serves.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Option<String>,
     #[serde(flatten)]
     pub trigger: Trigger,
     /// Cancels the scope's other work first. By default a handler runs beside it, once for each event.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interrupting: bool,
+    /// Goes on listening after the body has ended, for as long as other handlers of the scope are running.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lasting: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub correlate: Vec<Correlation>,
     /// A variable of the handler that holds the event's data.
@@ -118,6 +203,23 @@ pub struct EventHandler {
     pub body: Option<Activity>,
 }
 
+impl EventHandler {
+    pub fn new(id: impl Into<String>, trigger: Trigger) -> Self {
+        Self {
+            id: id.into(),
+            name: None,
+            origin: None,
+            trigger,
+            interrupting: false,
+            lasting: false,
+            correlate: Vec::new(),
+            variable: None,
+            output: None,
+            body: None,
+        }
+    }
+}
+
 /// The event that a handler listens for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Read)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -126,8 +228,12 @@ pub enum Trigger {
     /// The name of a message.
     Message(String),
     /// The name of a signal.
-    Signal(String),
+    Signal(Template),
     Timer(Timer),
+    /// The name of an escalation from inside the scope, or `*` for any that no other handler of it names.
+    Escalation(String),
+    Condition(Condition),
+    Change(Change),
 }
 
 /// A time, or a series of times. With `every`, `after` or `at` gives the first of them.

@@ -37,6 +37,9 @@ pub struct Edge {
     /// The edge is taken only if no other edge from the same place is.
     #[serde(default, skip_serializing_if = "is_default")]
     pub default: bool,
+    /// Leaves it out of history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
 }
 
 /// A node of a graph that splits and joins tokens.
@@ -46,6 +49,15 @@ pub struct Edge {
 pub struct Gateway {
     #[serde(rename = "type")]
     pub gateway_type: GatewayType,
+    /// A parallel gateway waits for this many tokens, by whichever edges they come.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tokens: Option<u32>,
+    /// An inclusive gateway waits for every token that can still come, and takes them all at once.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub drain: bool,
+    /// When a complex gateway fires, with `activationCount` tokens waiting. By default, at the first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub when: Option<Expression>,
 }
 
 /// How a gateway splits and joins.
@@ -58,4 +70,10 @@ pub enum GatewayType {
     Exclusive,
     /// Waits for a token on every incoming edge, then sends one along every outgoing edge.
     Parallel,
+    /// Waits for a token on every incoming edge that can still bring one, then takes each true edge.
+    Inclusive,
+    /// Takes each true edge once its `when` holds, and then absorbs one token of each remaining incoming edge.
+    Complex,
+    /// Sends a token along every edge. The first of them whose event comes cancels the others.
+    Event,
 }

@@ -35,6 +35,12 @@ pub struct Definition {
     /// Free text for readers of the definition.
     #[serde(default, skip_serializing_if = "is_default")]
     pub note: Option<String>,
+    /// A word by which lists of definitions can be filtered.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub category: Option<String>,
+    /// Names a start form that an application draws by itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub form_key: Option<String>,
     /// How much is remembered of what instances did.
     #[serde(default, skip_serializing_if = "is_default")]
     pub history: HistoryLevel,
@@ -44,6 +50,13 @@ pub struct Definition {
     /// Timers that start instances.
     #[serde(default, skip_serializing_if = "is_default")]
     pub start_timers: Vec<Timer>,
+    /// Messages, signals and timers that start instances, each at an activity of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub start_events: Vec<StartEvent>,
+    /// Messages that need no address. Such a one goes to the instance without a business key that has
+    /// waited longest for it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unaddressed_messages: Vec<String>,
     /// Users who may start instances. With neither users nor groups, everyone who does tasks may.
     #[serde(default, skip_serializing_if = "is_default")]
     pub starter_users: Vec<String>,
@@ -69,9 +82,13 @@ impl Definition {
             id: id.into(),
             name: None,
             note: None,
+            category: None,
+            form_key: None,
             history: HistoryLevel::default(),
             persistent: true,
             start_timers: Vec::new(),
+            start_events: Vec::new(),
+            unaddressed_messages: Vec::new(),
             starter_users: Vec::new(),
             starter_groups: Vec::new(),
             expression_errors: Failure::Incident,

@@ -22,8 +22,8 @@ pub struct Scope {
     /// No other isolated scope of the instance runs at the same time, not even while this one waits.
     #[serde(default, skip_serializing_if = "is_default")]
     pub isolated: bool,
-    /// Where the scope has no handler for a fault, its termination or its compensation, it compensates
-    /// the scopes that completed inside it, last first.
+    /// Where the scope has no handler for a fault or its termination, it compensates the scopes that
+    /// completed inside it, last first.
     #[serde(default = "yes", skip_serializing_if = "is_yes")]
     pub default_compensation: bool,
     pub body: Box<Activity>,
@@ -81,9 +81,16 @@ pub struct FaultHandler {
     /// The name that people see.
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<String>,
+    /// What it is called in the notation that it came from, such as BPMN's `startEvent`. With an origin,
+    /// the part of the id before a `/` names the element that it serves.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Option<String>,
     /// The name of the fault to take. By default, any.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fault: Option<String>,
+    /// Stops if its scope is canceled. By default a handler that has begun is allowed to finish.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cancelable: bool,
     /// A variable of the handler that holds the fault's `name`, `message` and `data`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub variable: Option<String>,
@@ -114,6 +121,22 @@ pub struct Compensate {
     /// The id of the one activity to undo. By default, all.
     #[serde(default, skip_serializing_if = "is_default")]
     pub target: Option<String>,
+    /// The id of the scope around it, or of the process, that counts as the current one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Option<String>,
+    /// Starts undoing all at once, last first, and does not wait for one before the next.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parallel: bool,
+}
+
+/// Cancels all other work in a scope, which then completes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Break {
+    /// The id of a scope around it. By default, the process.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Option<String>,
 }
 
 /// Ends the instance at once as Terminated. No handler runs.
@@ -123,4 +146,7 @@ pub struct Compensate {
 pub struct Exit {
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<Template>,
+    /// Also ends the instance that called this one, and so on upwards.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub callers: bool,
 }

@@ -68,6 +68,12 @@ pub struct Function {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
+    /// The name of each task. By default, that of the activity.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub title: Option<Template>,
+    /// A word by which tasks can be filtered.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub category: Option<Template>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub description: Option<Template>,
     /// The user who has to do it.
@@ -91,9 +97,15 @@ pub struct Task {
     /// What the person fills in. With a form, a completion may give nothing else.
     #[serde(default, skip_serializing_if = "is_default")]
     pub form: Vec<FormField>,
+    /// A completion may leave out any field, and give values that the form does not have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub open_form: bool,
     /// Names a form that an application draws by itself.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub form_key: Option<String>,
+    pub form_key: Option<Template>,
+    /// The variable that takes the id of the task when it is created.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub id_variable: Option<String>,
     /// The task's local variables.
     #[serde(default, skip_serializing_if = "is_default")]
     pub input: Option<Payload>,
@@ -102,6 +114,11 @@ pub struct Task {
     pub output: Option<Vec<Assignment>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub batch: Option<Batch>,
+}
+
+impl Task {
+    /// The escalation that a task raises when its assignee changes, for a handler of its own that names it.
+    pub const ASSIGNED: &str = "task:assigned";
 }
 
 /// One thing that a person fills in.
@@ -164,4 +181,16 @@ pub struct Call {
     /// Writes over `result`, which holds its last variables. By default, none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub output: Vec<Assignment>,
+    /// The values in `output` name the called instance's variables directly, and not through `result`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub output_sees_called: bool,
+    /// Writes each of the called instance's last variables to the variable of that name, in place of `output`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keeps_all: bool,
+    /// The variable that takes the id of the called instance when it starts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub id_variable: Option<String>,
+    /// Runs the version that was deployed together with this definition, if there is one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub same_deployment: bool,
 }

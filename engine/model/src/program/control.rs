@@ -79,6 +79,8 @@ pub struct ForEach {
     pub successful_only: bool,
     /// The value is resolved inside `body`, and the target outside the loop.
     pub collect: Option<(Formula, Target)>,
+    /// Where the counts of completed, active and all repetitions go.
+    pub counters: Option<[Target; 3]>,
     /// If the definition's body is a scope or has handlers, this is that scope, with the item and index
     /// among its variables. Otherwise a hidden scope is added, but only where there is an item or index.
     pub body: NodeId,
@@ -95,9 +97,26 @@ pub struct Graph {
     pub start: Vec<NodeId>,
 }
 
+/// What the tokens that reach a gateway wait for.
+#[derive(Debug, Default)]
+pub enum JoinRule {
+    #[default]
+    Nothing,
+    EveryEdge,
+    Count(u32),
+    /// The tokens that can still come.
+    Inclusive {
+        drains: bool,
+    },
+    /// The condition's one given value is the number of waiting tokens.
+    Complex(Option<Box<Formula>>),
+}
+
 #[derive(Debug)]
 pub struct Edge {
     pub id: Text,
+    pub name: Option<Text>,
+    pub hidden: bool,
     /// A child of the graph, or a fault or event handler of one.
     pub from: NodeId,
     /// A child of the graph.

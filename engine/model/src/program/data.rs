@@ -1,6 +1,6 @@
 //! Expressions with their names resolved.
 
-use tabane_expr::{Expression, Place, Text};
+use tabane_expr::{Expression, Fact, Place, Text};
 
 use super::NodeId;
 
@@ -12,6 +12,9 @@ pub enum Binding {
     Undeclared(Text),
     /// One of the values that the place of use gives, such as `result` or `message`. These hide variables.
     Given(u32),
+    /// A field of the first given value.
+    Field(Text),
+    Fact(Fact),
 }
 
 /// A variable or a correlation set of a scope.
@@ -38,8 +41,11 @@ pub struct Target {
 
 #[derive(Debug)]
 pub struct Assignment {
-    pub to: Target,
+    /// Without one, the value is dropped.
+    pub to: Option<Target>,
     pub value: Formula,
+    /// The value calls `execution.setVariable` or its like.
+    pub writes: bool,
 }
 
 /// Data that leaves the instance.

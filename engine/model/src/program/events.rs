@@ -2,18 +2,21 @@
 
 use tabane_expr::Text;
 
-use super::{Declared, Formula, HandlerBody, Output, Payload};
-use crate::definition::Initiate;
+use super::{Declared, Formula, HandlerBody, NodeId, Output, Payload};
+use crate::definition::{Delivery, Initiate, WriteKind};
 
 /// Anything that waits for an event.
 #[derive(Debug)]
 pub struct Listener {
     pub trigger: Trigger,
+    /// Gives the name of its message or signal, if that is not constant.
+    pub computed_name: Option<Formula>,
     /// Its message creates the instance.
     pub start: bool,
     /// Some `reply` of the program answers a message of this name.
     pub expects_reply: bool,
     pub interrupting: bool,
+    pub lasting: bool,
     pub correlate: Vec<Correlation>,
     /// Resolved outside `body`.
     pub output: Output,
@@ -25,6 +28,29 @@ pub enum Trigger {
     Message(Text),
     Signal(Text),
     Timer(Timer),
+    /// Without a name, it takes any.
+    Escalation(Option<Text>),
+    Condition {
+        when: Formula,
+        on_request: bool,
+    },
+    Change {
+        variable: Text,
+        only: Option<WriteKind>,
+    },
+}
+
+/// A message, signal or timer that creates an instance.
+#[derive(Debug)]
+pub struct StartEvent {
+    pub trigger: Trigger,
+    pub at: Option<NodeId>,
+}
+
+#[derive(Debug)]
+pub struct Escalate {
+    pub escalation: Text,
+    pub data: Option<Payload>,
 }
 
 /// At most one of `after` and `at`, and at least one of the three. Start timers have no bindings.
@@ -64,9 +90,8 @@ pub struct SendMessage {
 
 #[derive(Debug)]
 pub struct Signal {
-    pub signal: Text,
+    pub signal: Formula,
+    pub delivery: Delivery,
     pub data: Option<Payload>,
     pub local: bool,
-    /// Some listener of the program waits for a signal of this name.
-    pub heard_here: bool,
 }

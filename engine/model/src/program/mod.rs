@@ -38,9 +38,14 @@ impl NodeId {
 pub struct Program {
     pub id: Text,
     pub name: Option<Text>,
+    pub note: Option<Text>,
+    pub category: Option<Text>,
+    pub form_key: Option<Text>,
     pub history: HistoryLevel,
     pub persistent: bool,
-    pub start_timers: Vec<Timer>,
+    /// The start timers are among them.
+    pub start_events: Vec<StartEvent>,
+    pub unaddressed_messages: Vec<Text>,
     pub starter_users: Vec<Text>,
     pub starter_groups: Vec<Text>,
     pub expression_errors: Failure,
@@ -51,6 +56,11 @@ pub struct Program {
     pub ids: IndexMap<Text, NodeId, RandomState>,
     /// For each signal, in order, the nodes that listen for it.
     pub signal_listeners: IndexMap<Text, Vec<NodeId>, RandomState>,
+    /// Some listener works out the name of its signal as it runs.
+    pub has_computed_signals: bool,
+    /// In order, the nodes that listen for a condition or a change.
+    pub watchers: Vec<NodeId>,
+    pub has_event_gateways: bool,
 }
 
 /// An activity, a fault or event handler, or a hidden scope that the compiler wrapped around one.
@@ -60,6 +70,7 @@ pub struct Node {
     /// the id of what it serves followed by `#handlers`, `#repetition` or `#variable`.
     pub id: Text,
     pub name: Option<Text>,
+    pub origin: Option<Text>,
     pub parent: Option<NodeId>,
     /// One past the last node of this subtree.
     pub end: NodeId,
@@ -87,6 +98,7 @@ pub enum NodeKind {
     Gateway {
         gateway_type: GatewayType,
         incoming: Vec<EdgeId>,
+        join: JoinRule,
     },
     /// A `receive` or a `wait`: a listener without a body.
     Await(Box<Listener>),
@@ -109,9 +121,15 @@ pub enum NodeKind {
         scope: NodeId,
         /// A scope inside `scope`, with only hidden scopes in between.
         target: Option<NodeId>,
+        parallel: bool,
+    },
+    Escalate(Box<Escalate>),
+    Break {
+        scope: NodeId,
     },
     Exit {
         reason: Option<Formula>,
+        callers: bool,
     },
     Empty,
 }
@@ -148,6 +166,12 @@ impl Program {
 }
 
 impl Node {
+    /// The id of the element of another notation that it serves, or else its own.
+    pub fn element_id(&self) -> &str {
+        let element = self.origin.as_ref().and(self.id.split_once('/'));
+        element.map_or(&self.id, |(element, _)| element)
+    }
+
     pub fn as_scope(&self) -> Option<&Scope> {
         match &self.kind {
             NodeKind::Scope(scope) => Some(scope),
@@ -162,7 +186,7 @@ impl Node {
         }
     }
 
-    /// The kind as the definition spells it. Handlers are `onFault`, `onMessage`, `onSignal` and `onTimer`.
+    /// The kind as the definition spells it. Handlers are `onFault`, `onMessage`, `onTimer` and so on.
     pub fn kind_name(&self) -> &'static str {
         match &self.kind {
             NodeKind::Sequence(_) => "sequence",
@@ -177,12 +201,15 @@ impl Node {
                 Trigger::Message(_) => "onMessage",
                 Trigger::Signal(_) => "onSignal",
                 Trigger::Timer(_) => "onTimer",
+                Trigger::Escalation(_) => "onEscalation",
+                Trigger::Condition { .. } => "onCondition",
+                Trigger::Change { .. } => "onChange",
             },
             NodeKind::Graph(_) => "graph",
             NodeKind::Gateway { .. } => "gateway",
             NodeKind::Await(listener) => match listener.trigger {
                 Trigger::Message(_) => "receive",
-                Trigger::Signal(_) | Trigger::Timer(_) => "wait",
+                _ => "wait",
             },
             NodeKind::Reply(_) => "reply",
             NodeKind::Send(_) => "send",
@@ -195,6 +222,8 @@ impl Node {
             NodeKind::Throw(_) => "throw",
             NodeKind::Rethrow { .. } => "rethrow",
             NodeKind::Compensate { .. } => "compensate",
+            NodeKind::Escalate(_) => "escalate",
+            NodeKind::Break { .. } => "break",
             NodeKind::Exit { .. } => "exit",
             NodeKind::Empty => "empty",
         }

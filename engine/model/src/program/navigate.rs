@@ -1,6 +1,6 @@
 //! Ways around the compiled tree that running an instance needs.
 
-use super::{Node, NodeId, NodeKind, Program};
+use super::{EdgeId, Node, NodeId, NodeKind, Program, Scope, Timer, Trigger};
 
 impl Program {
     /// The activity that a hidden scope is wrapped around, or the node itself.
@@ -17,6 +17,63 @@ impl Program {
     /// A node and all inside it.
     pub fn subtree(&self, top: NodeId) -> &[Node] {
         &self.nodes[top.0 as usize..self[top].end.0 as usize]
+    }
+
+    /// The edges by which a token can leave a node of a graph: its own, and those of its handlers.
+    pub fn exits(&self, node: NodeId) -> impl Iterator<Item = EdgeId> {
+        let handlers = self[node].as_scope().into_iter();
+        let handlers = handlers.flat_map(|scope| scope.on_fault.iter().chain(&scope.on_event));
+        let sources = std::iter::once(node).chain(handlers.copied());
+        sources.flat_map(|source| self[source].edges.iter().copied())
+    }
+
+    /// The handler of a scope that takes a fault.
+    pub fn fault_handler(&self, scope: &Scope, fault: &str) -> Option<NodeId> {
+        self.named_or_general(&scope.on_fault, fault, |node| match &node.kind {
+            NodeKind::OnFault(handler) => Some(handler.fault.as_deref()),
+            _ => None,
+        })
+    }
+
+    /// The handler of a scope that takes an escalation.
+    pub fn escalation_handler(&self, scope: &Scope, escalation: &str) -> Option<NodeId> {
+        self.named_or_general(&scope.on_event, escalation, |node| {
+            match &node.as_listener()?.trigger {
+                Trigger::Escalation(name) => Some(name.as_deref()),
+                _ => None,
+            }
+        })
+    }
+
+    fn named_or_general(
+        &self,
+        handlers: &[NodeId],
+        name: &str,
+        takes: fn(&Node) -> Option<Option<&str>>,
+    ) -> Option<NodeId> {
+        let taking = |name| handlers.iter().find(|&&it| takes(&self[it]) == Some(name));
+        taking(Some(name)).or_else(|| taking(None)).copied()
+    }
+
+    /// The scopes whose normal work a node is part of, innermost first.
+    pub fn working_scopes(&self, node: NodeId) -> impl Iterator<Item = &Scope> {
+        let inner = std::iter::once(node).chain(self.ancestors(node));
+        inner
+            .zip(self.ancestors(node))
+            .filter_map(|(inner, outer)| {
+                let scope = self[outer].as_scope()?;
+                (scope.body == inner || scope.on_event.contains(&inner)).then_some(scope)
+            })
+    }
+
+    /// The timers that start instances, each with where those begin.
+    pub fn start_timers(&self) -> impl Iterator<Item = (&Timer, Option<NodeId>)> {
+        self.start_events
+            .iter()
+            .filter_map(|event| match &event.trigger {
+                Trigger::Timer(timer) => Some((timer, event.at)),
+                _ => None,
+            })
     }
 
     /// The child of `container` that is `inner` or contains it.

@@ -50,6 +50,7 @@ pub struct CorrelationSet {
 #[derive(Debug)]
 pub struct OnFault {
     pub fault: Option<Text>,
+    pub cancelable: bool,
     pub body: HandlerBody,
 }
 

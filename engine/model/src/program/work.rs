@@ -49,6 +49,8 @@ pub struct Function {
 
 #[derive(Debug)]
 pub struct Task {
+    pub title: Option<Formula>,
+    pub category: Option<Formula>,
     pub description: Option<Formula>,
     pub assignee: Option<Formula>,
     pub candidate_users: Vec<Formula>,
@@ -57,7 +59,11 @@ pub struct Task {
     pub priority: Option<Formula>,
     pub due: Option<Formula>,
     pub form: Vec<FormField>,
+    pub open_form: bool,
+    /// As it is written.
     pub form_key: Option<Text>,
+    pub computed_form_key: Option<Formula>,
+    pub id_variable: Option<Text>,
     pub input: Option<Payload>,
     pub output: Output,
     pub batch: Option<Batch>,
@@ -76,6 +82,8 @@ pub struct Batch {
 pub struct Call {
     pub process: Formula,
     pub business_key: Option<Formula>,
+    pub id_variable: Option<Text>,
+    pub same_deployment: bool,
     pub input: Option<Payload>,
     pub output: Output,
 }

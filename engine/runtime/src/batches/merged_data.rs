@@ -1,9 +1,11 @@
 //! The data of a merged instance. It has no running state, so inputs and outputs are evaluated over a map.
 
-use tabane_expr::{EvalError, Map, Name, Text, Timestamp, Value};
+use tabane_expr::{EvalError, Fact, Map, Name, Text, Timestamp, Value};
 use tabane_kernel::Event;
 use tabane_model::Program;
-use tabane_model::program::{Binding, Formula, NodeId, NodeKind, Output, Payload};
+use tabane_model::program::{
+    Assignment, Binding, Formula, NodeId, NodeKind, Output, Payload, Target,
+};
 
 use crate::error::Result;
 use crate::history::{Entry, InstanceAction};
@@ -16,6 +18,7 @@ use crate::waits::Place;
 fn inputs(names: &[Name], bindings: &[Binding], data: &Map, result: &Value) -> Vec<Option<Value>> {
     let value = |(name, binding): (&Name, &Binding)| match binding {
         Binding::Given(_) => Some(result.clone()),
+        Binding::Fact(fact) => (*fact == Fact::Variables).then(|| data.clone().into()),
         _ => Some(data.get(&name.text).cloned().unwrap_or_default()),
     };
     names.iter().zip(bindings).map(value).collect()
@@ -39,18 +42,22 @@ fn written(output: &Output, data: &Map, result: &Value, now: Timestamp) -> Resul
         return Ok(result.as_map().cloned().unwrap_or_default());
     };
     let (mut data, mut written) = (data.clone(), Map::default());
-    for assignment in assignments {
-        let (place, value) = (
-            &assignment.to.place,
-            evaluate(&assignment.value, &data, result, now)?,
-        );
-        let value = place.assign(
-            &inputs(place.names(), &assignment.to.bindings, &data, result),
-            value,
-            now,
-        )?;
-        data.insert(place.names()[0].text.clone(), value.clone());
-        written.insert(place.names()[0].text.clone(), value);
+    for Assignment { to, value, .. } in assignments {
+        let values = inputs(value.expression.names(), &value.bindings, &data, result);
+        let (value, writes) = value.expression.run(&values, now)?;
+        let mut new: Map = writes
+            .into_iter()
+            .flat_map(|it| Map::clone(&it.variables))
+            .collect();
+        if let Some(Target { place, bindings }) = to {
+            let values = inputs(place.names(), bindings, &data, result);
+            new.insert(
+                place.names()[0].text.clone(),
+                place.assign(&values, value, now)?,
+            );
+        }
+        data.extend(new.clone());
+        written.extend(new);
     }
     Ok(written)
 }

@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use tabane_expr::{Text, TimeZones, Value};
+use tabane_expr::Text;
 use tabane_kernel::{
-    Context, Effect, Event, FunctionOutcome, Handle, Host, IncidentCause, Input, Journal, Part,
-    PartId, State, Wait, step,
+    Context, Effect, Event, Handle, IncidentCause, Input, Journal, State, Wait, step,
 };
 use tabane_model::definition::HistoryLevel;
-use tabane_model::program::{Declared, NodeId};
+use tabane_model::program::NodeId;
 
 use super::InstanceRecord;
+use super::step_host::StepHost;
 use crate::environment::{Notice, Subject};
 use crate::error::{Error, ErrorCode, Result};
 use crate::history::{Entry, InstanceAction};
 use crate::ids::{Id, WorkId};
 use crate::repository::Deployed;
-use crate::store::{Key, Record};
+use crate::store::Key;
 use crate::transaction::Transaction;
 use crate::waits::{Place, WaitKind};
 
@@ -56,43 +56,6 @@ impl Stepped {
     }
 }
 
-struct StepHost<'t, 'a> {
-    transaction: &'t mut Transaction<'a>,
-    instance: Id,
-    definition: &'t Deployed,
-}
-
-impl Host for StepHost<'_, '_> {
-    fn load(&mut self, id: PartId) -> Option<Part> {
-        self.transaction.load_part(self.instance, id)
-    }
-
-    fn store(&mut self, id: PartId, part: Option<Part>) {
-        self.transaction.overwrite(
-            Key::Part(self.instance, id),
-            part.map(|part| Record::Part(Arc::new(part))),
-        );
-    }
-
-    fn is_key_taken(&mut self, set: Declared, key: &str) -> bool {
-        self.transaction
-            .key_holder(self.definition, set, key)
-            .is_some_and(|holder| holder != self.instance)
-    }
-
-    fn has_function(&self, name: &str) -> bool {
-        self.transaction.environment.has_function(name)
-    }
-
-    fn call(&mut self, name: &str, input: Value) -> FunctionOutcome {
-        self.transaction.call_function(name, input)
-    }
-
-    fn zones(&self) -> &dyn TimeZones {
-        self.transaction.environment.zones()
-    }
-}
-
 type KernelCall<'k> =
     &'k mut dyn FnMut(&mut State, Context<'_>) -> Result<(), tabane_kernel::Error>;
 
@@ -127,6 +90,23 @@ impl Transaction<'_> {
             Err(error) if error.code == ErrorCode::InvalidState => Ok(()),
             outcome => outcome,
         }
+    }
+
+    /// Writes the id of a task or a called instance, as the activity that waits for it sees the variable.
+    pub(crate) fn write_id(
+        &mut self,
+        instance: Id,
+        handle: Handle,
+        name: &Text,
+        id: String,
+        failures: Failures,
+    ) -> Result {
+        let variables = [(name.clone(), id.into())].into_iter().collect();
+        let input = Input::SetVariables {
+            at: Some(handle),
+            variables,
+        };
+        self.advance_if_waiting(instance, input, failures)
     }
 
     /// Runs something with the kernel taking inputs, but running no activity.
@@ -177,6 +157,8 @@ impl Transaction<'_> {
             transaction: self,
             instance: id,
             definition: &definition,
+            parent: instance.parent,
+            business_key: &instance.business_key,
         };
         let outcome = call(
             &mut instance.state,
@@ -323,6 +305,10 @@ impl Transaction<'_> {
                 business_key,
                 input,
             } => self.call_later(stepped, handle, process, business_key, input),
+            Wait::Relay { kind, name, data } => {
+                self.relay(stepped, handle, kind, name, data);
+                return Ok(());
+            }
             Wait::Incident {
                 cause: IncidentCause::Failure,
                 message,

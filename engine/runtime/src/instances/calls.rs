@@ -1,9 +1,10 @@
 //! `call`: an instance that runs another, and waits for its end.
 
-use tabane_expr::{Map, Text, Value};
+use tabane_expr::{Text, Value};
 use tabane_kernel::{Fault, Handle, Input, InstanceState};
+use tabane_model::program::NodeKind;
 
-use super::{Failures, InstanceRecord, NewInstance, Parent, Stepped};
+use super::{Failures, InstanceRecord, NewInstance, Parent, Stepped, first_variables};
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::{Id, WorkId};
 use crate::limits::MAX_CALL_DEPTH;
@@ -53,7 +54,15 @@ impl Transaction<'_> {
         input: &Value,
         failures: Failures,
     ) -> Result {
-        let definition = self.definition_to_start(&wait.tenant, process, None)?;
+        let calling = self.definition(wait.place.definition)?;
+        let NodeKind::Call(call) = &calling.program[wait.place.node].kind else {
+            return Err(tabane_kernel::Error::Corrupt.into());
+        };
+        let version = match call.same_deployment {
+            true => self.version_deployed_with(calling.id, process)?,
+            false => None,
+        };
+        let definition = self.definition_to_start(&wait.tenant, process, version)?;
         if let Some(activity) = definition.merging_activity() {
             return Err(Error::invalid(format!(
                 "its activity {activity} merges instances, which would leave the caller waiting"
@@ -66,16 +75,7 @@ impl Transaction<'_> {
                 "calls may be nested at most {MAX_CALL_DEPTH} deep"
             )));
         }
-        let variables = match input {
-            Value::Null => Map::default(),
-            Value::Map(variables) => Map::clone(variables),
-            other => {
-                return Err(Error::invalid(format!(
-                    "its input must be an object, and this is a {}",
-                    other.type_name()
-                )));
-            }
-        };
+        let variables = first_variables(input)?;
         let parent = Some(Parent {
             instance: caller.id,
             handle: wait.handle()?,
@@ -89,12 +89,16 @@ impl Transaction<'_> {
                 business_key,
                 started_by,
                 parent,
-                is_for_message: false,
+                ..NewInstance::default()
             },
             failures,
         )?;
         if let Some(wait) = self.edit::<WaitRecord>(&Key::Wait(wait.id)) {
             wait.kind = WaitKind::Call { child: Some(child) };
+        }
+        // Not left for later, since a child that has ended already is first in line there.
+        if let Some(name) = &call.id_variable {
+            self.write_id(caller.id, wait.handle()?, name, child.to_string(), failures)?;
         }
         Ok(())
     }
@@ -110,6 +114,14 @@ impl Transaction<'_> {
         else {
             return Ok(());
         };
+        if child.state.ends_callers() {
+            let reason = child.state.reason().cloned();
+            let outermost = self.outermost_caller(child.parent).unwrap_or(instance);
+            self.later(move |it| {
+                it.advance_if_waiting(outermost, Input::Terminate { reason }, failures)
+            });
+            return Ok(());
+        }
         let outcome = match (child.state.status(), child.state.fault()) {
             (InstanceState::Completed, _) => Ok(self.variables(child, None)?.into()),
             (_, Some(fault)) => Err(fault.clone()),

@@ -1,14 +1,15 @@
 //! Starting, suspending and terminating instances, and changing their variables.
 
 use serde::Deserialize;
-use tabane_expr::{Map, Text};
+use tabane_expr::{Map, Text, Value};
 use tabane_kernel::Input;
+use tabane_model::program::NodeId;
 
 use super::{Failures, Instance, InstanceRecord, Parent};
 use crate::caller::Role;
 use crate::engine::Command;
 use crate::environment::{Notice, Subject};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::InstanceAction;
 use crate::ids::{Id, WorkId};
 use crate::limits::{check_optional_name, check_text, check_variables};
@@ -50,7 +51,7 @@ impl Command for StartInstance {
             business_key: self.business_key.clone(),
             started_by: caller.user.clone(),
             parent: None,
-            is_for_message: false,
+            ..NewInstance::default()
         };
         let id = transaction.start_instance(&definition, new, Failures::Refuse)?;
         transaction.settled_instance(id)
@@ -64,6 +65,20 @@ pub(crate) struct NewInstance {
     pub started_by: Option<Text>,
     pub parent: Option<Parent>,
     pub is_for_message: bool,
+    /// Where it begins, if not as usual.
+    pub at: Option<NodeId>,
+}
+
+/// The fields of a value, as the first variables of an instance.
+pub(crate) fn first_variables(data: &Value) -> Result<Map> {
+    match data {
+        Value::Null => Ok(Map::default()),
+        Value::Map(variables) => Ok(Map::clone(variables)),
+        other => Err(Error::invalid(format!(
+            "its input must be an object, and this is a {}",
+            other.type_name()
+        ))),
+    }
 }
 
 impl Transaction<'_> {
@@ -103,6 +118,7 @@ impl Transaction<'_> {
         if new.is_for_message {
             instance.state.expect_first_message();
         }
+        instance.state.begin_at(new.at);
         let id = instance.id;
         self.put(Key::Instance(id), instance);
         self.note_instance(id, InstanceAction::Started, None);
@@ -271,6 +287,32 @@ impl Command for SetVariables {
             },
             Failures::Record,
         )?;
+        transaction.settled_instance(self.instance)
+    }
+}
+
+/// Sets some variables, and then tests the instance's conditions that are tested on request.
+#[derive(Clone, Debug, Default)]
+pub struct TestConditions {
+    pub instance: Id,
+    pub variables: Map,
+}
+
+impl Command for TestConditions {
+    type Output = Instance;
+    const NAME: &'static str = "testConditions";
+
+    fn run(&self, transaction: &mut Transaction<'_>) -> Result<Instance> {
+        transaction
+            .instance_to_operate(self.instance)?
+            .check_not_suspended()?;
+        check_variables(&self.variables)?;
+        let set = Input::SetVariables {
+            at: None,
+            variables: self.variables.clone(),
+        };
+        transaction.advance(self.instance, set, Failures::Refuse)?;
+        transaction.advance_if_waiting(self.instance, Input::TestConditions, Failures::Refuse)?;
         transaction.settled_instance(self.instance)
     }
 }

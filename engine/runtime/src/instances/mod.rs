@@ -1,14 +1,18 @@
 //! Process instances.
 
 mod advance;
+mod callers;
 mod calls;
 mod commands;
 mod keys;
 mod queries;
+mod step_host;
 
 pub(crate) use advance::{Failures, Stepped};
-pub(crate) use commands::NewInstance;
-pub use commands::{SetVariables, StartInstance, SuspendInstance, TerminateInstance};
+pub(crate) use commands::{NewInstance, first_variables};
+pub use commands::{
+    SetVariables, StartInstance, SuspendInstance, TerminateInstance, TestConditions,
+};
 pub use keys::KeyClaim;
 pub(crate) use keys::{claim_name, set_name};
 pub use queries::{

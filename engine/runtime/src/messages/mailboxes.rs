@@ -44,6 +44,8 @@ pub(super) fn business_key_mailbox(business_key: &Text) -> Text {
     format!("b{business_key}").into()
 }
 
+pub(super) const UNADDRESSED: &str = "u";
+
 fn mailbox_key(tenant: &Text, name: &str, mailbox: &str) -> Key {
     Key::compound(Namespace::Mailbox, tenant, &[name, mailbox])
 }
@@ -112,10 +114,15 @@ impl Transaction<'_> {
             .collect();
         let mailboxes = match keys.first() {
             Some((correlation, key)) => vec![claim_name(&set_name(program, correlation.set), key)],
-            None => [instance_mailbox(stepped.id)]
-                .into_iter()
-                .chain(stepped.business_key.as_ref().map(business_key_mailbox))
-                .collect(),
+            None => {
+                let is_open = program.unaddressed_messages.contains(&name);
+                let by_key = stepped.business_key.as_ref().map(business_key_mailbox);
+                let other = by_key.or_else(|| is_open.then(|| UNADDRESSED.into()));
+                [instance_mailbox(stepped.id)]
+                    .into_iter()
+                    .chain(other)
+                    .collect()
+            }
         };
         if self.newborn == Some(stepped.id) {
             self.presume_absent(&mailbox_key(

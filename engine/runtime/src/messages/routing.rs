@@ -7,11 +7,13 @@ use tabane_expr::{Expression, Text};
 use tabane_model::definition::Initiate;
 use tabane_model::program::{Listener, Node, Trigger};
 
-use super::MessageRecord;
-use super::mailboxes::{business_key_mailbox, instance_mailbox};
+use super::mailboxes::{UNADDRESSED, business_key_mailbox, instance_mailbox};
+use super::{MessageRecord, MessageState};
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::Id;
-use crate::instances::{Failures, InstanceRecord, KeyClaim, NewInstance, claim_name, set_name};
+use crate::instances::{
+    Failures, InstanceRecord, KeyClaim, NewInstance, claim_name, first_variables, set_name,
+};
 use crate::repository::Deployed;
 use crate::store::{Key, Namespace};
 use crate::transaction::Transaction;
@@ -24,6 +26,8 @@ pub struct Route {
     pub starts: Vec<Text>,
     /// The ways in which any version of any process finds a key in it.
     pub keys: Vec<RouteKey>,
+    /// Some version of some process takes it without an address.
+    pub takes_unaddressed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,11 +64,20 @@ impl Transaction<'_> {
     /// Makes a definition's messages known. While it is the latest version, its start messages start it.
     pub(crate) fn set_routes(&mut self, definition: &Deployed, is_latest: bool) {
         let program = &definition.program;
+        let set_start = |route: &mut Route| {
+            route.starts.retain(|process| *process != program.id);
+            route.starts.extend(is_latest.then(|| program.id.clone()));
+        };
+        for event in &program.start_events {
+            if let Trigger::Message(name) = &event.trigger {
+                self.edit_or_default(&route_key(&definition.tenant, name), set_start);
+            }
+        }
         for (name, listener) in program.nodes.iter().filter_map(message_listener) {
             self.edit_or_default(&route_key(&definition.tenant, name), |route: &mut Route| {
+                route.takes_unaddressed |= program.unaddressed_messages.contains(name);
                 if listener.start {
-                    route.starts.retain(|process| *process != program.id);
-                    route.starts.extend(is_latest.then(|| program.id.clone()));
+                    set_start(route);
                 }
                 for correlation in listener
                     .correlate
@@ -100,9 +113,9 @@ impl Transaction<'_> {
         {
             return Err(Error::not_found("running instance", &id));
         }
-        let Some(route) = self.get::<Route>(&route_key(&tenant, &name)) else {
-            return no_receiver(format!("no process takes a message {name}"));
-        };
+        // A listener that works out its name has no route, and is found only if it is waiting already.
+        let route = self.get::<Route>(&route_key(&tenant, &name));
+        let (is_known, route) = (route.is_some(), route.unwrap_or_default());
         let is_addressed = |process: &Text| {
             address
                 .process
@@ -129,6 +142,10 @@ impl Transaction<'_> {
                 .or_else(|| address.business_key.as_ref().map(business_key_mailbox)),
         );
 
+        if mailboxes.is_empty() && route.takes_unaddressed {
+            mailboxes.push(UNADDRESSED.into());
+        }
+
         if let Some(receiver) = self.find_receiver(message, &mailboxes) {
             self.give_id(message, true);
             if self.is_dozing(&receiver)? {
@@ -144,6 +161,7 @@ impl Transaction<'_> {
             .map(|process| &**process)
             .collect();
         match starts[..] {
+            _ if !is_known => no_receiver(format!("no process takes a message {name}")),
             [process] => self.start_by_message(&process.into(), message, failures),
             [_, _, ..] => Err(Error::invalid(format!(
                 "the message {name} starts each of {}, so say which `process` it is for",
@@ -177,12 +195,22 @@ impl Transaction<'_> {
         let definition = self.definition_to_start(&message.tenant, process, None)?;
         self.give_id(message, definition.program.persistent);
         message.started = true;
-        let new = NewInstance {
+        let mut new = NewInstance {
             business_key: message.address.business_key.clone(),
             started_by: message.sent_by.clone(),
-            is_for_message: true,
             ..NewInstance::default()
         };
+        let mut events = definition.program.start_events.iter();
+        if let Some(event) =
+            events.find(|it| matches!(&it.trigger, Trigger::Message(name) if *name == message.name))
+        {
+            (new.variables, new.at) = (first_variables(&message.data)?, event.at);
+            let id = self.start_instance(&definition, new, failures)?;
+            (message.receiver, message.state) = (Some(id), MessageState::Delivered);
+            message.expires_at = Some(self.message_expiry());
+            return Ok(());
+        }
+        new.is_for_message = true;
         let id = self.with_budget_to_arrive(|transaction| {
             transaction.start_instance(&definition, new, failures)
         })?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tabane_expr::Text;
 use tabane_model::definition::Presence;
 use tabane_model::program::{NodeId, NodeKind, Trigger};
-use tabane_model::{Diagnostic, Program};
+use tabane_model::{Diagnostic, Program, Translation};
 
 use super::processes::process_key;
 use super::{
@@ -28,9 +28,34 @@ pub struct Deploy {
     /// Makes new versions even of files that have not changed.
     pub always_new: bool,
     resources: Vec<Resource>,
-    /// Each with the position of its resource.
-    programs: Vec<(usize, Arc<Program>)>,
+    programs: Vec<Compiled>,
     warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone)]
+struct Compiled {
+    resource: usize,
+    /// Always in our own format, so that stored instances do not depend on how another one is translated.
+    source: Arc<[u8]>,
+    program: Arc<Program>,
+}
+
+/// Translates a file, given its name and content, if it is of a format that the translator knows.
+pub type Translator = fn(&str, &[u8]) -> Option<Translation>;
+
+/// The source and the program of each definition in a file.
+type Definitions = Vec<(Arc<[u8]>, Program)>;
+
+fn compile(resource: &Resource, translate: Translator) -> Option<(Definitions, Vec<Diagnostic>)> {
+    if resource.name.to_ascii_lowercase().ends_with(".tabane.json") {
+        let compiled = tabane_model::load(&resource.content);
+        let definition = compiled.program.map(|it| (resource.content.clone(), it));
+        return Some((definition.into_iter().collect(), compiled.diagnostics));
+    }
+    let translation = translate(&resource.name, &resource.content)?;
+    let processes = translation.processes.into_iter();
+    let definitions = processes.map(|it| (it.source.into_bytes().into(), it.program));
+    Some((definitions.collect(), translation.diagnostics))
 }
 
 fn invalid_definition(resource: &str, problem: impl std::fmt::Display) -> Error {
@@ -41,16 +66,22 @@ fn invalid_definition(resource: &str, problem: impl std::fmt::Display) -> Error 
 }
 
 impl Deploy {
-    /// Compiles the definitions among the files.
+    /// Compiles the `*.tabane.json` files among the resources.
     pub fn new(resources: Vec<Resource>) -> Result<Self> {
+        Self::translating(resources, |_, _| None)
+    }
+
+    /// The same, and also the files of other formats, such as `tabane_bpmn::translate` knows.
+    pub fn translating(resources: Vec<Resource>, translate: Translator) -> Result<Self> {
         check_upload(
             resources
                 .iter()
                 .map(|resource| resource.content.len())
                 .sum(),
         )?;
-        let (mut programs, mut warnings) = (Vec::<(usize, Arc<Program>)>::new(), Vec::new());
-        for (position, Resource { name, content }) in resources.iter().enumerate() {
+        let (mut programs, mut warnings) = (Vec::<Compiled>::new(), Vec::new());
+        for (position, resource) in resources.iter().enumerate() {
+            let name = &resource.name;
             check_name("a resource's name", name)?;
             if resources[..position]
                 .iter()
@@ -58,33 +89,37 @@ impl Deploy {
             {
                 return Err(Error::invalid(format!("two resources are named {name}")));
             }
-            if !name.to_ascii_lowercase().ends_with(".tabane.json") {
+            let Some((definitions, diagnostics)) = compile(resource, translate) else {
                 continue;
-            }
-            let compiled = tabane_model::load(content);
-            let Some(program) = compiled.program else {
-                let errors: Vec<String> = compiled
-                    .diagnostics
-                    .iter()
-                    .filter(|found| found.is_error())
-                    .take(10)
-                    .map(Diagnostic::to_string)
-                    .collect();
-                return Err(invalid_definition(name, errors.join("\n"))
-                    .with_diagnostics(compiled.diagnostics));
             };
-            if programs.iter().any(|(_, earlier)| earlier.id == program.id) {
-                return Err(invalid_definition(
-                    name,
-                    format_args!("another file of the deployment also defines {}", program.id),
-                ));
+            let errors = diagnostics.iter().filter(|found| found.is_error());
+            let errors: Vec<String> = errors.take(10).map(Diagnostic::to_string).collect();
+            if !errors.is_empty() {
+                return Err(
+                    invalid_definition(name, errors.join("\n")).with_diagnostics(diagnostics)
+                );
             }
-            programs.push((position, Arc::new(program)));
-            warnings.extend(compiled.diagnostics);
+            for (source, program) in definitions {
+                if programs
+                    .iter()
+                    .any(|earlier| earlier.program.id == program.id)
+                {
+                    return Err(invalid_definition(
+                        name,
+                        format_args!("another file of the deployment also defines {}", program.id),
+                    ));
+                }
+                programs.push(Compiled {
+                    resource: position,
+                    source,
+                    program: Arc::new(program),
+                });
+            }
+            warnings.extend(diagnostics);
         }
         if programs.is_empty() {
             return Err(Error::invalid(
-                "a deployment needs a definition, in a file whose name ends in .tabane.json",
+                "a deployment needs a definition, in a file whose name ends in .tabane.json or, where BPMN is read, in .bpmn or .bpmn20.xml",
             ));
         }
         Ok(Self {
@@ -103,14 +138,14 @@ impl Deploy {
             name: "definition.tabane.json".into(),
             content: content.as_ref().into(),
         }])?;
-        deploy.resources[0].name = format!("{}.tabane.json", deploy.programs[0].1.id).into();
+        deploy.resources[0].name = format!("{}.tabane.json", deploy.programs[0].program.id).into();
         Ok(deploy)
     }
 
     /// Makes its processes keep all their history, whatever their files say, and gives their programs. It
     /// is for a test on a memory store: an engine that compiles the files again goes by what they say.
     pub fn keep_all_history(&mut self) -> Vec<Arc<Program>> {
-        let keep = |(_, program): &mut (usize, Arc<Program>)| {
+        let keep = |Compiled { program, .. }: &mut Compiled| {
             if let Some(program) = Arc::get_mut(program) {
                 program.history = tabane_model::definition::HistoryLevel::Full;
                 program.persistent = true;
@@ -118,6 +153,11 @@ impl Deploy {
             program.clone()
         };
         self.programs.iter_mut().map(keep).collect()
+    }
+
+    /// The ids of its processes, in the order of the files.
+    pub fn processes(&self) -> impl Iterator<Item = &Text> {
+        self.programs.iter().map(|it| &it.program.id)
     }
 
     pub fn warnings(&self) -> &[Diagnostic] {
@@ -135,7 +175,7 @@ impl Deploy {
             }
         });
         let mut zones = timers
-            .chain(&program.start_timers)
+            .chain(program.start_timers().map(|(timer, _)| timer))
             .filter_map(|timer| timer.zone.as_ref());
         if let Some(zone) = zones.find(|zone| {
             transaction
@@ -152,7 +192,8 @@ impl Deploy {
             .flat_map(|scope| &scope.variables);
         if let Some((name, _)) =
             variables.find(|(_, variable)| variable.input == Some(Presence::Required))
-            && (!program.start_timers.is_empty() || listeners().any(|listener| listener.start))
+            && (program.start_timers().next().is_some()
+                || listeners().any(|listener| listener.start))
         {
             return Err(format!(
                 "a timer or a message starts the process, and cannot give the required input {name}"
@@ -173,7 +214,7 @@ impl Deploy {
             let alongside = self
                 .programs
                 .iter()
-                .map(|(_, other)| other)
+                .map(|other| &other.program)
                 .find(|other| other.id == process)
                 .cloned();
             let called = alongside.or_else(|| {
@@ -200,7 +241,7 @@ impl Deploy {
     fn unchanged(&self, transaction: &mut Transaction<'_>) -> Option<Deployment> {
         let process = transaction.get::<ProcessRecord>(&process_key(
             &transaction.caller.tenant,
-            &self.programs.first()?.1.id,
+            &self.programs.first()?.program.id,
         ))?;
         let id = transaction
             .definition_record(process.versions.last()?.definition)
@@ -238,8 +279,8 @@ impl Command for Deploy {
         }
         let (deployment, tenant) = (transaction.next_id(), &caller.tenant);
         let mut definitions = Vec::new();
-        transaction.each(&self.programs, |transaction, (position, program)| {
-            let resource = &self.resources[*position];
+        transaction.each(&self.programs, |transaction, compiled| {
+            let (program, resource) = (&compiled.program, &self.resources[compiled.resource]);
             self.check(transaction, program)
                 .map_err(|problem| invalid_definition(&resource.name, problem))?;
             let (id, key) = (transaction.next_id(), process_key(tenant, &program.id));
@@ -255,7 +296,7 @@ impl Command for Deploy {
                 deployment,
                 resource: resource.name.clone(),
                 deployed_at: now,
-                source: resource.content.clone(),
+                source: compiled.source.clone(),
                 deleted: false,
             };
             transaction.put(Key::Definition(id), record);

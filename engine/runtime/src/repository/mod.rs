@@ -12,7 +12,7 @@ pub use definitions::{
     Definition, DefinitionDetails, DefinitionQuery, GetDefinition, GetSource, SuspendDefinition,
 };
 pub use deleting::DeleteDeployment;
-pub use deploying::Deploy;
+pub use deploying::{Deploy, Translator};
 pub use deployments::{
     Deployment, DeploymentQuery, DeploymentRecord, GetDeployment, GetResource, Resource,
 };

@@ -71,6 +71,18 @@ impl Transaction<'_> {
         Ok((self.definition(version.definition)?, version))
     }
 
+    /// The version of a process that came in one deployment with a definition.
+    pub(crate) fn version_deployed_with(
+        &mut self,
+        definition: Id,
+        process: &Text,
+    ) -> Result<Option<u32>> {
+        let deployment = self.definition_record(definition)?.deployment;
+        let definitions = self.show_deployment(deployment)?.definitions;
+        let sibling = definitions.iter().find(|it| it.process == *process);
+        Ok(sibling.map(|it| it.version))
+    }
+
     pub(crate) fn definition_to_start(
         &mut self,
         tenant: &Text,
@@ -105,11 +117,13 @@ impl Transaction<'_> {
             if let Some(before) = before {
                 let before = self.definition(before)?;
                 self.set_routes(&before, false);
+                self.set_start_signals(&before, false);
             }
             if let Some(id) = latest(&process) {
                 let definition = added.cloned().map_or_else(|| self.definition(id), Ok)?;
                 self.set_routes(&definition, true);
-                for timer in &definition.program.start_timers {
+                self.set_start_signals(&definition, true);
+                for (timer, _) in definition.program.start_timers() {
                     process.timers.push(
                         next_due(timer, None, self.now, self.environment.zones())?
                             .map(|due| (due, 0)),
@@ -140,6 +154,12 @@ impl Transaction<'_> {
         }
         let id = process.serial;
         let definition = self.definition(id)?;
+        self.announce_failed_start(&definition, format!("a start timer cannot fire: {error}"));
+        Ok(())
+    }
+
+    pub(crate) fn announce_failed_start(&mut self, definition: &Deployed, message: String) {
+        let (id, now) = (definition.id, self.now);
         if self.watches(Subject::Incidents) {
             let place = definition.place(NodeId::ROOT);
             let incident = Box::new(Incident {
@@ -149,13 +169,12 @@ impl Transaction<'_> {
                 process: place.process,
                 definition: id,
                 activity: place.activity,
-                message: format!("a start timer cannot fire: {error}").into(),
+                message: message.into(),
                 topic: None,
                 created_at: now,
             });
             self.notices.push(Notice::Incident { incident });
         }
-        Ok(())
     }
 
     /// A time that passes while the version is suspended starts nothing.
@@ -165,12 +184,7 @@ impl Transaction<'_> {
         };
         let definition = self.definition(version.definition)?;
         let (mut process, now) = (process.clone(), self.now);
-        for (timer, schedule) in definition
-            .program
-            .start_timers
-            .iter()
-            .zip(&mut process.timers)
-        {
+        for ((timer, at), schedule) in definition.program.start_timers().zip(&mut process.timers) {
             let Some((due, fired)) = schedule.filter(|(due, _)| *due <= now) else {
                 continue;
             };
@@ -178,7 +192,14 @@ impl Transaction<'_> {
             *schedule = next_due(timer, Some((due, fired)), now, self.environment.zones())?
                 .map(|due| (due, fired));
             if !version.suspended {
-                self.start_instance(&definition, NewInstance::default(), Failures::Record)?;
+                self.start_instance(
+                    &definition,
+                    NewInstance {
+                        at,
+                        ..NewInstance::default()
+                    },
+                    Failures::Record,
+                )?;
             }
         }
         self.put(key.clone(), process);

@@ -7,6 +7,7 @@ use super::{Comment, DEFAULT_PRIORITY, Task, TaskAction, TaskRecord, TaskState};
 use crate::engine::Command;
 use crate::error::{Error, Result};
 use crate::ids::WorkId;
+use crate::instances::Failures;
 use crate::limits::{
     MAX_COMMENTS, MAX_TASK_LINKS, check_name, check_text, check_value, check_variables,
 };
@@ -195,6 +196,7 @@ impl Command for UpdateTask {
             transaction.close_batch(&Key::Task(self.task))?;
         }
         let task = transaction.edit_task(self.task)?;
+        let former_assignee = task.assignee.clone();
         self.description.apply(&mut task.description);
         self.due.apply(&mut task.due);
         self.owner.apply(&mut task.owner);
@@ -216,6 +218,9 @@ impl Command for UpdateTask {
         }
         task.set_local_variables(&self.variables)?;
         task.check_limits()?;
+        if task.assignee != former_assignee {
+            transaction.tell_of_assignment(self.task, Failures::Refuse)?;
+        }
         transaction.changed_task(self.task, TaskAction::Updated)
     }
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use tabane_expr::{Map, Text, Value, closest};
 use tabane_model::definition::{FormField, Presence, ValueType};
-use tabane_model::program::Scope;
+use tabane_model::program::{Scope, Task};
 
 use crate::error::{Error, ErrorCode, FieldProblem, Result};
 use crate::ids::WorkId;
@@ -102,11 +102,8 @@ fn check_field(field: &FormField, given: Option<&Value>) -> Result<Option<Value>
 }
 
 /// Checks each member's result, and brings its values to their types. All problems are reported at once.
-pub(super) fn check_form(
-    form: &[FormField],
-    results: &mut [(WorkId, Value)],
-    is_shared: bool,
-) -> Result {
+pub(super) fn check_form(task: &Task, results: &mut [(WorkId, Value)], is_shared: bool) -> Result {
+    let (form, is_open) = (&task.form, task.open_form);
     let mut problems: Vec<FieldProblem> = Vec::new();
     let nothing = Map::default();
     for (position, (member, result)) in results.iter_mut().enumerate() {
@@ -135,7 +132,7 @@ pub(super) fn check_form(
         let names = || form.iter().map(|field| field.name.as_str());
         for name in given
             .keys()
-            .filter(|name| !names().any(|known| known == &***name))
+            .filter(|name| !is_open && !names().any(|known| known == &***name))
         {
             report(
                 name,
@@ -144,8 +141,15 @@ pub(super) fn check_form(
                 }),
             );
         }
-        let mut checked = Map::default();
-        for field in form {
+        let mut checked = if is_open {
+            given.clone()
+        } else {
+            Map::default()
+        };
+        for field in form
+            .iter()
+            .filter(|it| !is_open || given.contains_key(it.name.as_str()))
+        {
             match check_field(field, given.get(field.name.as_str())) {
                 Ok(value) => checked.extend(value.map(|value| (field.name.as_str().into(), value))),
                 Err(message) => report(&field.name, message),

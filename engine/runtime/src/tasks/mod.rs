@@ -5,6 +5,7 @@
 //!   ◀──release──   │ delegate ─▶ Delegated ─resolve─▶ Assigned, as it was before
 //! ```
 
+mod assignment;
 mod editing;
 mod forms;
 mod queries;
@@ -34,7 +35,7 @@ use crate::environment::{Notice, Subject};
 use crate::error::{Error, ErrorCode, Result};
 use crate::history::{Entry, TaskNote};
 use crate::ids::{Id, WorkId};
-use crate::instances::Stepped;
+use crate::instances::{Failures, Stepped};
 use crate::store::{Key, Stage, join_names};
 use crate::transaction::Transaction;
 
@@ -46,6 +47,9 @@ pub struct TaskRecord {
     pub tenant: Text,
     pub name: Text,
     pub description: Option<Text>,
+    pub category: Option<Text>,
+    /// Only if its definition works it out.
+    pub form_key: Option<Text>,
     pub piece: Piece,
     pub parent: Option<WorkId>,
     pub subtasks: Vec<WorkId>,
@@ -339,7 +343,15 @@ impl Transaction<'_> {
             key_of: Key::Task,
         };
         let priority = request.priority.unwrap_or(DEFAULT_PRIORITY);
-        let (id, piece) = match self.arrive(arrival)? {
+        let arrived = self.arrive(arrival)?;
+        if let NodeKind::Task(task) = &activity.kind
+            && let Some(name) = task.id_variable.clone()
+        {
+            let (Arrived::New(id, _) | Arrived::Joined(id)) = arrived;
+            let (instance, failures) = (stepped.id, stepped.failures);
+            self.later(move |it| it.write_id(instance, handle, &name, id.to_string(), failures));
+        }
+        let (id, piece) = match arrived {
             Arrived::New(id, piece) => (id, piece),
             Arrived::Joined(id) => {
                 // A batch is as urgent as its most urgent member.
@@ -356,10 +368,14 @@ impl Transaction<'_> {
         if stepped.repaired {
             self.record(&key);
         }
+        let is_assigned = request.assignee.is_some();
         let task = TaskRecord {
             id,
             tenant: stepped.definition.tenant.clone(),
-            name: activity.name.as_ref().unwrap_or(&activity.id).clone(),
+            name: (request.title.or_else(|| activity.name.clone()))
+                .unwrap_or_else(|| activity.id.clone()),
+            category: request.category,
+            form_key: request.form_key,
             description: request.description,
             piece,
             assignee: request.assignee,
@@ -375,6 +391,9 @@ impl Transaction<'_> {
         };
         self.put(key.clone(), task);
         self.announce_task(id, TaskAction::Created);
+        if is_assigned {
+            self.tell_of_assignment(id, stepped.failures)?;
+        }
         if is_batch {
             self.review_batch(&key)
         } else {
@@ -489,6 +508,9 @@ impl Transaction<'_> {
     /// Announces a change that a caller made, and shows them the task as it is now.
     fn changed_task(&mut self, id: WorkId, action: TaskAction) -> Result<Task> {
         self.announce_task(id, action);
+        if !matches!(action, TaskAction::Created | TaskAction::Updated) {
+            self.tell_of_assignment(id, Failures::Refuse)?;
+        }
         Ok(self.edit_task(id)?.show())
     }
 }

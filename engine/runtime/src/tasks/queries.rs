@@ -72,7 +72,7 @@ impl Lookup for GetTask {
         {
             (details.form, details.form_key) = (
                 activity.form.iter().map(FormField::of).collect(),
-                activity.form_key.clone(),
+                task.form_key.clone().or_else(|| activity.form_key.clone()),
             );
         }
         if let Some(member) = task

@@ -232,7 +232,7 @@ impl CompleteTask {
             && let NodeKind::Task(activity) =
                 &transaction.definition(place.definition)?.program[place.node].kind
         {
-            check_form(&activity.form, &mut shares, self.results.is_empty())?;
+            check_form(activity, &mut shares, self.results.is_empty())?;
         }
 
         transaction.dissolve_batch(&Key::Task(self.task), &task.piece)?;

@@ -50,6 +50,7 @@ pub struct Transaction<'a> {
     calls: Option<&'a mut Calls>,
     calls_made: usize,
     follow_ups: VecDeque<FollowUp>,
+    last_follow_ups: Vec<FollowUp>,
     /// The actions that the kernel may still run, for all instances together.
     pub(crate) budget: u32,
     /// Whether the budget is the one that all background work of a tick shares.
@@ -99,6 +100,7 @@ impl<'a> Transaction<'a> {
             calls,
             calls_made: 0,
             follow_ups: VecDeque::new(),
+            last_follow_ups: Vec::new(),
             budget: options.budget,
             shares_budget: false,
             ids: core.ids,
@@ -245,9 +247,20 @@ impl<'a> Transaction<'a> {
         self.follow_ups.push_back(Box::new(follow_up));
     }
 
+    /// Queues work that must wait until no other is left.
+    pub(crate) fn at_last(
+        &mut self,
+        follow_up: impl FnOnce(&mut Transaction<'_>) -> Result + 'static,
+    ) {
+        self.last_follow_ups.push(Box::new(follow_up));
+    }
+
     /// Runs the queued work, and the work that it queues.
     pub(crate) fn settle(&mut self) -> Result {
-        while !self.follow_ups.is_empty() {
+        while !self.follow_ups.is_empty() || !self.last_follow_ups.is_empty() {
+            if self.follow_ups.is_empty() {
+                self.follow_ups.extend(self.last_follow_ups.pop());
+            }
             let follow_ups = std::mem::take(&mut self.follow_ups);
             self.each(follow_ups, |transaction, follow_up| follow_up(transaction))?;
         }

@@ -79,6 +79,8 @@ impl Document {
             Kind::Signal => vec![labelled("Signal ", "signal")],
             Kind::Wait => vec![capitalize(trigger(&node.fields))],
             Kind::Throw => vec![labelled("Fault ", "fault")],
+            Kind::Escalate => vec![labelled("Escalation ", "escalation")],
+            Kind::Break => vec![labelled("Scope ", "scope")],
             Kind::Exit => vec![text("reason").into()],
             Kind::Compensate => vec![self.find(text("target")).map_or(String::new(), |target| {
                 format!("Undo {}", self.title(target))
@@ -176,11 +178,17 @@ fn due(text: &str) -> String {
 
 /// Such as "after 2 days" or "on message paid".
 fn trigger(fields: &Value) -> String {
-    if let Some(kind) = ["message", "signal"]
+    if let Some(kind) = ["message", "signal", "escalation"]
         .into_iter()
         .find(|kind| fields[kind].is_string())
     {
         return format!("on {kind} {}", string(&fields[kind]));
+    }
+    if let Some(condition) = fields["condition"]["when"].as_str() {
+        return format!("when {condition}");
+    }
+    if let Some(variable) = fields["change"]["variable"].as_str() {
+        return format!("when {variable} changes");
     }
     let part = |field: &str| {
         let text = fields["timer"][field].as_str()?;

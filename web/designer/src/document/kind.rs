@@ -22,7 +22,9 @@ pub enum Kind {
     Call,
     Throw,
     Rethrow,
+    Escalate,
     Compensate,
+    Break,
     Exit,
     Empty,
     Graph,
@@ -67,7 +69,7 @@ const fn about(
 
 /// In the order of [`Kind`].
 #[rustfmt::skip]
-static KINDS: [About; 33] = [
+static KINDS: [About; 35] = [
     about(Kind::Task, "task", "Task", "Work for a person", "{}"),
     about(Kind::Invoke, "invoke", "Service call", "A job for a service, with retries", r#"{"topic":"$id"}"#),
     about(Kind::Switch, "switch", "Switch", "Decide between ways by condition", r#"{"cases":[{"when":"true"}]}"#),
@@ -88,7 +90,9 @@ static KINDS: [About; 33] = [
     about(Kind::Call, "call", "Call process", "Run another process and wait for it", r#"{"process":"$id"}"#),
     about(Kind::Throw, "throw", "Throw fault", "Raise a business fault", r#"{"fault":"$id"}"#),
     about(Kind::Rethrow, "rethrow", "Rethrow", "Pass on the fault that is being handled", "{}"),
+    about(Kind::Escalate, "escalate", "Escalate", "Tell a handler further out, and go on", r#"{"escalation":"$id"}"#),
     about(Kind::Compensate, "compensate", "Compensate", "Undo completed steps", "{}"),
+    about(Kind::Break, "break", "Finish early", "Cancel the rest of a scope, and complete it", "{}"),
     about(Kind::Exit, "exit", "Exit", "End the instance at once", "{}"),
     about(Kind::Empty, "empty", "Do nothing", "Hold a place", "{}"),
     about(Kind::Graph, "graph", "Graph", "Nodes joined freely by edges", "{}"),

@@ -144,7 +144,8 @@ impl Document {
         for node in self.nodes() {
             let fields: &[&str] = match node.kind {
                 Kind::Link | Kind::Edge => &["from", "to"],
-                Kind::Compensate => &["target"],
+                Kind::Compensate => &["target", "scope"],
+                Kind::Break => &["scope"],
                 _ => &[],
             };
             for field in fields.iter().filter(|field| node.text(field) == old) {

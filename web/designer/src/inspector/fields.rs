@@ -158,6 +158,21 @@ mod table {
         ("Timer", r#"{"timer":{"after":"P1D"}}"#, &timer(["/timer/after", "/timer/at", "/timer/every", "/timer/zone"]));
     const ON_SIGNAL: (&str, &str, Fields) = ("Signal", r#"{"signal":""}"#, &[SIGNAL]);
 
+    const ON_CONDITION: (&str, &str, Fields) = ("Condition", r#"{"condition":{"when":""}}"#, &[
+        typed("/condition/when", "Condition", Code, "stock < 10").required(),
+        check("/condition/onRequest", "Test it only on request"),
+    ]);
+    const ON_CHANGE: (&str, &str, Fields) = ("Change of a variable", r#"{"change":{"variable":""}}"#, &[
+        typed("/change/variable", "Variable", Code, "").required(),
+        field("/change/only", "When it is", Select(&[("", "Written"), ("created", "Given its first value"), ("updated", "Given another value")])),
+    ]);
+    const ESCALATION: Field = typed("/escalation", "Escalation", Text, "").required();
+    const ORIGIN: Field = typed("/origin", "Type in its original notation", Text, "").advanced();
+    const ID_VARIABLE: Field = typed("/idVariable", "Variable for its id", Code, "").advanced();
+    const CATEGORY: Field = typed("/category", "Category", Text, "").advanced();
+    const FORM_KEY: Field = typed("/formKey", "Form key", Text, "").advanced();
+    const OF_SCOPE: Field = typed("/scope", "Id of the scope", Code, "");
+
     const BATCH: Field = field("/batch", "Batch like work together", Optional(r#"{"key":"true","max":10}"#, &[
         typed("/key", "Batch key", Code, "department").required(),
         typed("/max", "Most members", Whole, "").required(),
@@ -171,6 +186,7 @@ mod table {
         typed("/join", "Join condition", Code, "Any incoming link is true").advanced(),
         field("/joinFailure", "If the join is false", Select(&[("", "As the container says"), ("skip", "Skip"), ("fault", "Throw joinFailure")])).advanced(),
         check("/hidden", "Leave out of history").advanced(),
+        ORIGIN,
     ];
 
     pub const SCOPE: Fields = &[
@@ -195,6 +211,13 @@ mod table {
         typed("/starterUsers", "Users who may start it", Lines, "Everyone; one per line").advanced(),
         typed("/starterGroups", "Groups who may start it", Lines, "Everyone; one per line").advanced(),
         field("/startTimers", "Start timers", List("Start timer", r#"{"every":"P1D"}"#, &timer(["/after", "/at", "/every", "/zone"]))).advanced(),
+        field("/startEvents", "Start events", List("Start event", r#"{"message":""}"#, &[
+            field("", "Event", OneOf(&[ON_MESSAGE, ON_SIGNAL, TIMER])),
+            typed("/at", "Id of the first activity", Code, "The usual one"),
+        ])).advanced(),
+        typed("/unaddressedMessages", "Messages that need no address", Lines, "One per line").advanced(),
+        CATEGORY,
+        FORM_KEY,
         field("/history", "History", Select(&[("full", "Everything"), ("instance", "Outcomes only"), ("none", "None")])).advanced(),
         field("/expressionErrors", "A failing expression is", Select(&[("incident", "An incident"), ("fault", "A fault")])).advanced(),
         field("/uncaughtFaults", "An unhandled fault", Select(&[("fault", "Ends the instance"), ("incident", "Is an incident")])).advanced(),
@@ -220,7 +243,11 @@ mod table {
         typed("/candidateUsers", "Users", Lines, "One per line").advanced(),
         typed("/owner", "Owner", Text, "").advanced(),
         typed("/priority", "Priority", Text, "50").advanced(),
-        typed("/formKey", "Form key", Text, "").advanced(),
+        typed("/title", "Title of each task", Text, "May hold ${expressions}").advanced(),
+        CATEGORY,
+        FORM_KEY,
+        check("/openForm", "Accept answers that do not follow the form").advanced(),
+        ID_VARIABLE,
         field("/input", "Local variables", SOME_DATA).advanced(),
         OUTPUT,
     ];
@@ -252,13 +279,18 @@ mod table {
             typed("/value", "Value of each", Code, "").required(),
             typed("/to", "Write the list to", Code, "").required(),
         ])),
+        field("/counters", "Keep counts in variables", Optional(r#"{"completed":"","active":"","total":""}"#, &[
+            typed("/completed", "Completed", Code, "").required(),
+            typed("/active", "Active", Code, "").required(),
+            typed("/total", "Total", Code, "").required(),
+        ])).advanced(),
         typed("/index", "Index variable", Code, "").advanced(),
         typed("/completeWhen", "Complete when", Code, "completed >= 2").advanced(),
         typed("/completeAfter", "Complete after", Code, "All repetitions").advanced(),
         check("/successfulOnly", "Count successful repetitions only").advanced(),
     ];
 
-    pub const INTERRUPTING: Fields = &[check("/interrupting", "Cancel the other work")];
+    pub const INTERRUPTING: Fields = &[check("/interrupting", "Cancel the other work"), check("/lasting", "Listen while other handlers run").advanced()];
 
     pub fn of_kind(kind: Kind) -> Fields {
         match kind {
@@ -270,12 +302,16 @@ mod table {
                 typed("/condition", "Condition", Code, "!approved").required(),
                 field("/test", "Test it", Select(&[("before", "Before each round"), ("after", "After each round")])),
             ] },
-            Kind::Assign => const { &[field("/set", "Writes", WRITES).required()] },
-            Kind::Wait => const { &[field("", "Wait for", OneOf(&[TIMER, ON_SIGNAL])), OUTPUT] },
+            Kind::Assign => const { &[field("/set", "Writes", WRITES).required(), typed("/run", "Expressions to run", Lines, "One per line").advanced()] },
+            Kind::Wait => const { &[field("", "Wait for", OneOf(&[TIMER, ON_SIGNAL, ON_CONDITION, ON_CHANGE])), OUTPUT] },
             Kind::Receive => &[MESSAGE, STARTS, CORRELATE, OUTPUT],
             Kind::Reply => const { &[MESSAGE, DATA, typed("/fault", "Answer with the fault", Text, ""), CORRELATE] },
             Kind::Send => &[MESSAGE, DATA, BUSINESS_KEY, CORRELATE],
-            Kind::Signal => const { &[SIGNAL, DATA, check("/local", "Reach this instance only")] },
+            Kind::Signal => const { &[SIGNAL, DATA, check("/local", "Reach this instance only"),
+                field("/delivery", "This instance hears it", Select(&[("later", "Once all branches wait"), ("settled", "Once the others wait"), ("now", "At once")])).advanced(),
+            ] },
+            Kind::Escalate => &[ESCALATION, DATA],
+            Kind::Break => const { &[OF_SCOPE.hint("The process")] },
             Kind::Pick => &[STARTS],
             Kind::Function => const { &[typed("/function", "Function", Text, "").required(), INPUT, OUTPUT] },
             Kind::Call => const { &[
@@ -283,26 +319,39 @@ mod table {
                 field("/input", "Input", SOME_DATA),
                 field("/output", "Writes from the result", WRITES),
                 BUSINESS_KEY,
+                check("/outputSeesCalled", "Writes name its variables directly").advanced(),
+                check("/keepsAll", "Keep all its variables").advanced(),
+                check("/sameDeployment", "Prefer the version deployed with this one").advanced(),
+                ID_VARIABLE,
             ] },
             Kind::Throw => const { &[
                 typed("/fault", "Fault", Text, "").required(),
                 typed("/message", "Explanation", Text, "May hold ${expressions}"),
                 typed("/data", "Data", Code, ""),
             ] },
-            Kind::Compensate => const { &[field("/target", "Undo", Reference).hint("Everything, last first")] },
-            Kind::Exit => const { &[typed("/reason", "Reason", Text, "May hold ${expressions}")] },
+            Kind::Compensate => const { &[field("/target", "Undo", Reference).hint("Everything, last first"), check("/parallel", "Undo all at once").advanced(), OF_SCOPE.advanced()] },
+            Kind::Exit => const { &[typed("/reason", "Reason", Text, "May hold ${expressions}"), check("/callers", "End its callers too").advanced()] },
             Kind::Graph => const { &[field("/start", "Start nodes", List("Start node", r#""""#, START_NODE)).advanced()] },
-            Kind::Gateway => const { &[field("/type", "Type", Select(&[("exclusive", "Exclusive"), ("parallel", "Parallel")])).required()] },
+            Kind::Gateway => const { &[
+                field("/type", "Type", Select(&[
+                    ("exclusive", "Exclusive"), ("parallel", "Parallel"), ("inclusive", "Inclusive"), ("event", "First event"), ("complex", "Complex"),
+                ])).required(),
+                typed("/tokens", "Parallel: tokens to wait for", Whole, "One on each edge").advanced(),
+                check("/drain", "Inclusive: take all tokens at once").advanced(),
+                typed("/when", "Complex: fires when", Code, "activationCount >= 1").advanced(),
+            ] },
             Kind::Case => &[CASE_CONDITION],
             Kind::Event => const { &[
-                field("", "Event", OneOf(&[TIMER, ON_MESSAGE, ON_SIGNAL])),
+                field("", "Event", OneOf(&[TIMER, ON_MESSAGE, ON_SIGNAL, ON_CONDITION, ON_CHANGE, ("Escalation", r#"{"escalation":"*"}"#, &[ESCALATION])])),
+                ORIGIN,
                 typed("/variable", "Variable for its data", Code, "").advanced(),
                 OUTPUT,
                 CORRELATE,
             ] },
-            Kind::Fault => const { &[typed("/fault", "Fault", Text, "Any fault"), typed("/variable", "Variable for the fault", Code, "")] },
+            Kind::Fault => const { &[typed("/fault", "Fault", Text, "Any fault"), typed("/variable", "Variable for the fault", Code, ""),
+                check("/cancelable", "Stop if its scope is canceled").advanced(), ORIGIN] },
             Kind::Link => &[WHEN, ENDS[0], ENDS[1]],
-            Kind::Edge => const { &[ENDS[0], ENDS[1], WHEN, check("/default", "Only if no other edge is taken")] },
+            Kind::Edge => const { &[ENDS[0], ENDS[1], WHEN, check("/default", "Only if no other edge is taken"), check("/hidden", "Leave out of history").advanced()] },
             Kind::Switch | Kind::Flow | Kind::Scope | Kind::Sequence | Kind::Rethrow | Kind::Empty => &[],
             Kind::Otherwise | Kind::Compensation | Kind::Termination => &[],
         }

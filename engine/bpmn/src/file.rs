@@ -59,6 +59,8 @@ pub struct File<'a> {
     pub dialect: Dialect,
     /// Of elements that share an id, the first.
     ids: HashMap<&'a str, Element<'a>, RandomState>,
+    /// The activity that an association from each element leads to.
+    associated: HashMap<usize, Element<'a>, RandomState>,
 }
 
 impl<'a> File<'a> {
@@ -75,7 +77,21 @@ impl<'a> File<'a> {
             true => Dialect::Flowable,
             false => Dialect::Standard,
         };
-        Self { root, dialect, ids }
+        let mut file = Self {
+            root,
+            dialect,
+            ids,
+            associated: HashMap::default(),
+        };
+        for association in root.descendants().filter(|it| it.kind() == "association") {
+            if let [Some(source), Some(target)] =
+                ["sourceRef", "targetRef"].map(|end| file.follow(association, end))
+                && target.is_activity()
+            {
+                file.associated.entry(source.index()).or_insert(target);
+            }
+        }
+        file
     }
 
     /// The element that a reference names, with or without a prefix.
@@ -100,6 +116,15 @@ impl<'a> File<'a> {
         standard
             .chain(event.extensions("variableListenerEventDefinition"))
             .collect()
+    }
+
+    /// The activity that undoes, if this is a compensation boundary event.
+    pub fn compensation_activity(&self, event: Element<'a>) -> Option<Element<'a>> {
+        let activity = *self.associated.get(&event.index())?;
+        let mut definitions = self.event_definitions(event).into_iter();
+        definitions
+            .any(|it| it.kind() == "compensateEventDefinition")
+            .then_some(activity)
     }
 
     /// The processes that are not marked `isExecutable="false"`.

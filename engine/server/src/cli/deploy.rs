@@ -29,7 +29,7 @@ pub struct Deploy {
 
 impl Deploy {
     pub async fn run(self, output: Output) -> anyhow::Result<ExitCode> {
-        let content = check::read_valid(&self.file)?;
+        let content = check::load_valid(&self.file)?.content;
         let name = self
             .file
             .file_name()

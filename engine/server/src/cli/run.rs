@@ -54,22 +54,20 @@ fn parse_variable(text: &str) -> anyhow::Result<(Text, Value)> {
 
 impl Run {
     pub async fn run(self, output: Output) -> anyhow::Result<ExitCode> {
-        let content = check::read_valid(&self.file)?;
+        let processes = check::load_valid(&self.file)?.processes;
         let host = Host::start(
             Arc::new(MemoryStore::default()),
             Services::new(&self.services)?,
         )
         .await?;
         let (engine, caller) = (&host.engine, Caller::default());
-        engine
-            .execute(&caller, Deploy::definition(&content)?)
-            .await?;
-        let process = tabane_model::read(&content)
-            .ok()
-            .context("the file is not a definition")?
-            .id;
+        for (_, definition) in &processes {
+            engine
+                .execute(&caller, Deploy::definition(definition)?)
+                .await?;
+        }
         let start = StartInstance {
-            process: Text::from(&*process),
+            process: processes[0].0.clone(),
             variables: self.variables.into_iter().collect(),
             ..StartInstance::default()
         };

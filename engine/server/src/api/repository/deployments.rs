@@ -143,7 +143,9 @@ async fn deploy(
         .first()
         .and_then(|file| file.name.split('.').find(|part| !part.is_empty()))
         .map(Text::from);
-    let compile = tokio::task::spawn_blocking(|| Deploy::new(archives::unpack(files)?));
+    let compile = tokio::task::spawn_blocking(|| {
+        Deploy::translating(archives::unpack(files)?, tabane_bpmn::translate)
+    });
     let mut deploy = compile.await.map_err(ApiError::internal)??;
     deploy.name = request.deployment_name.or(stem);
     deploy.category = request.category;

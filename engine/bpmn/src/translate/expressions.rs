@@ -1,0 +1,194 @@
+//! Expressions. In Flowable every value is a template, and may call a bean, which here becomes a job that
+//! runs beforehand.
+
+use tabane_expr::{Expression, Fact, SyntaxError, quote, template_as_expression};
+use tabane_model::Quoted;
+use tabane_model::definition::Activity;
+use tabane_xml::Element;
+
+use super::Translator;
+use super::build::variable;
+use crate::Bpmn;
+use crate::file::filled;
+
+/// What a piece of text turns out to be.
+pub enum Source {
+    /// Its expression.
+    Evaluable(String),
+    /// A call of the bean's method of this name.
+    Bean(String),
+    /// It has been reported.
+    Refused,
+}
+
+pub fn has_parts(text: &str) -> bool {
+    text.contains("${") || text.contains("#{")
+}
+
+pub fn as_template(expression: &str) -> String {
+    ["${", expression, "}"].concat()
+}
+
+/// The pieces between the commas that lie outside `${…}`.
+pub fn split_at_commas(text: &str) -> Vec<&str> {
+    let mut depth = 0_u32;
+    let pieces = text.split(|character| {
+        match character {
+            '{' | '(' => depth += 1,
+            '}' | ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        character == ',' && depth == 0
+    });
+    pieces.filter_map(filled).collect()
+}
+
+/// A value that only describes. As in Flowable, it stays as it is written if it cannot be evaluated.
+pub fn lenient_template(text: &str) -> String {
+    let parsed = Expression::parse_template(text)
+        .ok()
+        .filter(|it| !it.writes());
+    let (Some(parsed), Ok(expression)) = (parsed, template_as_expression(text)) else {
+        return as_template(&quote(text));
+    };
+    let names = parsed
+        .names()
+        .iter()
+        .filter(|name| Fact::named(&name.text).is_none());
+    let tests: Vec<_> = names
+        .map(|name| format!("execution.hasVariable({})", quote(&name.text)))
+        .collect();
+    // Functions such as `var:get` are there to read what may not exist.
+    if tests.is_empty() || parsed.evaluate(&[], Default::default()).is_ok() {
+        return text.to_owned();
+    }
+    as_template(&format!(
+        "{} ? ({expression}) : {}",
+        tests.join(" && "),
+        quote(text)
+    ))
+}
+
+/// Whether a script or a condition in this language is in ours. BPMN's default, XPath, is rarely meant.
+pub fn is_expression_language(language: &str) -> bool {
+    let language = language.to_ascii_lowercase();
+    ["juel", "uel", "el"].contains(&language.as_str()) || language.contains("://")
+}
+
+impl<'a> Translator<'a, '_> {
+    /// Reads a template.
+    pub(super) fn classify(&mut self, at: Element<'a>, text: &str) -> Source {
+        let expression = match template_as_expression(text) {
+            Ok(expression) => expression,
+            Err(error) => return self.classify_error(at, text, error),
+        };
+        let parsed = Expression::parse(&expression);
+        let names = parsed.as_ref().map(Expression::names).unwrap_or_default();
+        match names.iter().position(|name| &*name.text == "execution") {
+            None => Source::Evaluable(expression),
+            // Only a bean can be given the execution itself.
+            Some(1..) if expression.contains('(') && !expression.contains("execution.") => {
+                Source::Bean(expression.split('(').next().unwrap_or_default().to_owned())
+            }
+            Some(_) => {
+                self.refuse(at, &Quoted(text).to_string(), EXECUTION);
+                Source::Refused
+            }
+        }
+    }
+
+    fn classify_error(&mut self, at: Element<'a>, text: &str, error: SyntaxError) -> Source {
+        let callee = error.unknown_callee.clone().map(|span| &text[span]);
+        match callee.and_then(|callee| callee.split_once('.')) {
+            Some(("execution" | "task" | "variableContainer", _)) => {
+                self.refuse(at, &Quoted(callee.unwrap_or(text)).to_string(), EXECUTION)
+            }
+            Some(_) => return Source::Bean(callee.unwrap_or(text).to_owned()),
+            None => {
+                let message = format!("{}, in {}", error.message, Quoted(text));
+                let advice = error.suggestion.as_deref().unwrap_or(LANGUAGE);
+                self.report.error(at, "expression-syntax", message, advice);
+            }
+        }
+        Source::Refused
+    }
+
+    /// The expression for a template.
+    pub(super) fn expression(&mut self, at: Element<'a>, text: &str) -> String {
+        match self.classify(at, text) {
+            Source::Evaluable(expression) => expression,
+            Source::Bean(method) => self.ask_worker(at, &method, "a bean's method"),
+            Source::Refused => "null".to_owned(),
+        }
+    }
+
+    pub(super) fn template(&mut self, at: Element<'a>, text: &str) -> String {
+        match has_parts(text) {
+            true => as_template(&self.expression(at, text)),
+            false => text.to_owned(),
+        }
+    }
+
+    /// The expression in an element such as `conditionExpression`, which needs no `${…}` around it.
+    pub(super) fn formula(&mut self, element: Element<'a>) -> Option<String> {
+        let text = filled(element.text())?;
+        Some(match element.value("language") {
+            Some(language) if !is_expression_language(language) && !has_parts(text) => {
+                let topic = self.script_topic(element, language);
+                self.ask_worker(element, &topic, "a script")
+            }
+            _ => self.bare_expression(element, text),
+        })
+    }
+
+    pub(super) fn bare_expression(&mut self, at: Element<'a>, text: &str) -> String {
+        match has_parts(text) {
+            true => self.expression(at, text),
+            false => self.expression(at, &as_template(text)),
+        }
+    }
+
+    /// Adds a job to the prelude, and returns the variable that holds the `result` that its worker gives.
+    fn ask_worker(&mut self, at: Element<'a>, topic: &str, stands_for: &'static str) -> String {
+        let mut around = [at].into_iter().chain(at.ancestors());
+        let owner = around
+            .find(|it| it.is_flow_node() || it.kind() == "sequenceFlow")
+            .unwrap_or(self.process);
+        let name = format!("resultOfCall{}", self.topics.len() + 1);
+        let mut job = self.job(owner, at, topic, stands_for);
+        job.output = Some(vec![super::build::write(&name, "result.result")]);
+        let job = self.waiting_helper(owner, "call", tabane_model::definition::Kind::Invoke(job));
+        self.prelude.push(job);
+        self.temporaries.push(variable(&name, None));
+        name
+    }
+
+    /// Runs something that reads expressions, and returns the jobs that those need beforehand.
+    pub(super) fn with_prelude<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> (Vec<Activity>, T) {
+        let outer = std::mem::take(&mut self.prelude);
+        let value = read(self);
+        (std::mem::replace(&mut self.prelude, outer), value)
+    }
+
+    /// The same, where nothing can run beforehand.
+    pub(super) fn without_prelude<T>(
+        &mut self,
+        at: Element<'a>,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let (prelude, value) = self.with_prelude(read);
+        if !prelude.is_empty() {
+            let advice = "Have a service task put the value in a variable, and use that.";
+            self.refuse(at, "a bean or a script in this place", advice);
+        }
+        value
+    }
+}
+
+const EXECUTION: &str =
+    "Expressions can read and set variables and read the instance's ids. For more, use a worker.";
+const LANGUAGE: &str =
+    "Expressions are in the Jakarta Expression Language, as in ${amount > 1000 && approved}.";

@@ -1,0 +1,127 @@
+//! Execution and task listeners, which become steps before and after what they listen to.
+
+use tabane_expr::quote;
+use tabane_model::Definition;
+use tabane_model::definition::{Activity, Assign, Kind};
+use tabane_xml::Element;
+
+use super::Translator;
+use super::build::{hidden, scope};
+use super::expressions::{Source, is_expression_language};
+use crate::Bpmn;
+
+impl<'a> Translator<'a, '_> {
+    pub(super) fn execution_listeners(
+        &mut self,
+        element: Element<'a>,
+        events: &[&str],
+    ) -> Vec<Activity> {
+        self.listeners(element, "executionListener", events)
+    }
+
+    pub(super) fn listeners(
+        &mut self,
+        element: Element<'a>,
+        kind: &'static str,
+        events: &[&str],
+    ) -> Vec<Activity> {
+        let mut steps = Vec::new();
+        for &event in events {
+            for listener in element.extensions(kind) {
+                let listens_to = listener.value("event").unwrap_or("take");
+                if listens_to == event || listens_to == "all" {
+                    self.used.insert((listener.index(), ""));
+                    let (prelude, step) =
+                        self.with_prelude(|this| this.listener(element, listener, kind, event));
+                    steps.extend(prelude.into_iter().chain(step));
+                }
+            }
+        }
+        steps
+    }
+
+    fn listener(
+        &mut self,
+        owner: Element<'a>,
+        listener: Element<'a>,
+        role: &str,
+        event: &str,
+    ) -> Option<Activity> {
+        let script = listener.children().find(|it| it.name() == "script");
+        let language = script.and_then(|it| it.value("language").or(it.value("scriptFormat")));
+        let in_script = script
+            .filter(|_| language.is_some_and(is_expression_language))
+            .map(|it| it.text().trim());
+        let (topic, stands_for) = if let Some(text) = listener.value("expression").or(in_script) {
+            match self.classify(listener, &with_event_name(text, event)) {
+                Source::Evaluable(expression) => {
+                    let run = Assign {
+                        set: Vec::new(),
+                        run: vec![expression],
+                    };
+                    return Some(self.helper(owner, role, Kind::Assign(run)));
+                }
+                Source::Bean(method) => (method, "a bean's method"),
+                Source::Refused => return None,
+            }
+        } else if let Some(delegate) = self.delegate(
+            listener.value("class"),
+            listener.value("delegateExpression"),
+        ) {
+            delegate
+        } else if let Some(language) = language {
+            (self.script_topic(listener, language), "a script")
+        } else {
+            self.lacks(listener, "class, expression, delegateExpression or script");
+            return None;
+        };
+        let mut job = self.job(owner, listener, &topic, stands_for);
+        let fields = listener
+            .children()
+            .filter(|it| it.name() == "field")
+            .collect();
+        let mut fields = self.fields(fields);
+        fields.push(("eventName", quote(event)));
+        job.input = Some(super::services::variables_with(&fields));
+        Some(self.waiting_helper(owner, role, Kind::Invoke(job)))
+    }
+
+    pub(super) fn has_end_listeners(&self, element: Element<'a>) -> bool {
+        element
+            .extensions("executionListener")
+            .any(|it| it.value("event") == Some("end"))
+    }
+
+    /// Moves the process's work and handlers into a scope, so that its listeners run whichever of them ends it.
+    pub(super) fn add_end_listeners(&mut self, definition: &mut Definition) {
+        let process = self.process;
+        if !self.has_end_listeners(process) {
+            return;
+        }
+        let body = std::mem::take(&mut *definition.scope.body);
+        let mut work = hidden(self.scope_id(process), Kind::Scope(scope(Vec::new(), body)));
+        work.handlers = std::mem::take(&mut definition.handlers);
+        let mut steps = vec![work];
+        steps.extend(self.execution_listeners(process, &["end"]));
+        let (body, temporaries) = (
+            self.in_order(process, steps),
+            std::mem::take(&mut self.temporaries),
+        );
+        *definition.scope.body = self.with_variables(process, temporaries, body);
+    }
+}
+
+fn with_event_name(expression: &str, event: &str) -> String {
+    let spellings = [
+        "execution.eventName",
+        "execution.getEventName()",
+        "task.eventName",
+        "task.getEventName()",
+    ];
+    let expression = spellings.iter().fold(expression.to_owned(), |text, it| {
+        text.replace(it, &quote(event))
+    });
+    expression
+        .replace("task.execution.", "execution.")
+        .replace("task.getExecution().", "execution.")
+}

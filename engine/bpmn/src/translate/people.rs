@@ -1,0 +1,253 @@
+//! User tasks, their forms, and who may do them.
+
+use tabane_model::definition::{
+    Activity, Batch, EventHandler, FormField, Kind, Task, Trigger, ValueType,
+};
+use tabane_xml::Element;
+
+use super::build::{assign, write};
+use super::expressions::{as_template, has_parts, lenient_template, split_at_commas};
+use super::{Translator, documentation};
+use crate::Bpmn;
+use crate::file::{filled, is_true, namespaces};
+
+/// Users and groups.
+type People = (Vec<String>, Vec<String>);
+
+fn assignment(role: Element<'_>) -> Option<&str> {
+    let expression = role
+        .descendants()
+        .find(|it| matches!(it.name(), "formalExpression" | "expression"));
+    filled(expression?.text())
+}
+
+impl<'a> Translator<'a, '_> {
+    /// `source` is the task itself, or the global task that a call activity names.
+    pub(super) fn user_task(
+        &mut self,
+        element: Element<'a>,
+        source: Element<'a>,
+        mut activity: Activity,
+    ) -> Activity {
+        let performer = source.all("humanPerformer").find_map(assignment);
+        let assignee = self
+            .setting(source, "assignee")
+            .or(performer)
+            .map(|it| self.template(source, it));
+        let [owner, priority, due] = ["owner", "priority", "dueDate"].map(|name| {
+            self.setting(source, name)
+                .map(|it| self.template(source, it))
+        });
+        let [category, form_key] =
+            ["category", "formKey"].map(|name| self.setting(source, name).map(lenient_template));
+        let roles = source.all("potentialOwner").collect();
+        let (candidate_users, candidate_groups) =
+            self.people(source, ["candidateUsers", "candidateGroups"], roles);
+        let form = self.form(source);
+        activity.kind = Kind::Task(Box::new(Task {
+            title: element
+                .value("name")
+                .filter(|name| has_parts(name))
+                .map(lenient_template),
+            description: documentation(element).map(lenient_template),
+            category,
+            assignee,
+            candidate_users,
+            candidate_groups,
+            owner,
+            priority,
+            due,
+            open_form: !form.is_empty(),
+            form,
+            form_key,
+            id_variable: self
+                .setting(source, "taskIdVariableName")
+                .map(str::to_owned),
+            batch: self.batch(element),
+            ..Task::default()
+        }));
+        self.with_task_listeners(element, activity)
+    }
+
+    fn with_task_listeners(&mut self, element: Element<'a>, mut task: Activity) -> Activity {
+        let assigned = self.listeners(element, "taskListener", &["assignment"]);
+        if !assigned.is_empty() {
+            let handler =
+                self.subscription(element, Trigger::Escalation(Task::ASSIGNED.to_owned()));
+            task.handlers.on_event.push(EventHandler {
+                body: Some(self.in_order(element, assigned)),
+                ..handler
+            });
+        }
+        let deleted = self.listeners(element, "taskListener", &["delete"]);
+        task.handlers.on_terminate =
+            (!deleted.is_empty()).then(|| self.in_order(element, deleted).into());
+        let mut steps = self.listeners(element, "taskListener", &["create"]);
+        steps.push(task);
+        let completer = self
+            .setting(element, "taskCompleterVariableName")
+            .map(|name| write(name, "authenticatedUserId"));
+        steps.extend(completer.map(|it| self.helper(element, "completer", assign(vec![it]))));
+        steps.extend(self.listeners(element, "taskListener", &["complete", "delete"]));
+        self.in_order(element, steps)
+    }
+
+    /// Those named in two settings, and in roles that read like `user(kim), group(sales), marketing`.
+    fn people(
+        &mut self,
+        element: Element<'a>,
+        settings: [&'static str; 2],
+        roles: Vec<Element<'a>>,
+    ) -> People {
+        let [mut users, mut groups] = settings.map(|name| {
+            self.setting(element, name)
+                .map(split_at_commas)
+                .unwrap_or_default()
+        });
+        for role in roles {
+            let resource = role
+                .child("resourceRef")
+                .and_then(|it| self.file.find(it.text())?.value("name"));
+            for name in assignment(role)
+                .map(split_at_commas)
+                .unwrap_or_default()
+                .into_iter()
+                .chain(resource)
+            {
+                let inside = |start| name.strip_prefix(start)?.strip_suffix(')');
+                match inside("user(") {
+                    Some(user) => users.push(user.trim()),
+                    None => groups.push(inside("group(").unwrap_or(name).trim()),
+                }
+            }
+        }
+        let mut template = |name: &str| match has_parts(name) {
+            true => as_template(&format!("splitList({})", self.expression(element, name))),
+            false => name.to_owned(),
+        };
+        (
+            users.into_iter().map(&mut template).collect(),
+            groups.into_iter().map(template).collect(),
+        )
+    }
+
+    pub(super) fn starters(&mut self, process: Element<'a>) -> People {
+        let roles = self.extensions(process, "potentialStarter");
+        let people = self.without_prelude(process, |this| {
+            this.people(
+                process,
+                ["candidateStarterUsers", "candidateStarterGroups"],
+                roles,
+            )
+        });
+        if people.0.iter().chain(&people.1).any(|name| has_parts(name)) {
+            self.refuse(
+                process,
+                "an expression among those who may start a process",
+                "Write their names out.",
+            );
+        }
+        people
+    }
+
+    pub(super) fn form(&mut self, element: Element<'a>) -> Vec<FormField> {
+        let mut properties = self.extensions(element, "formProperty");
+        properties.extend(
+            self.extensions(element, "formData")
+                .into_iter()
+                .flat_map(Element::children),
+        );
+        properties.retain(|it| it.flag("writable") != Some(false));
+        properties
+            .into_iter()
+            .filter_map(|it| self.form_field(it))
+            .collect()
+    }
+
+    fn form_field(&mut self, property: Element<'a>) -> Option<FormField> {
+        for attribute in ["expression", "default", "defaultValue"]
+            .into_iter()
+            .filter(|it| property.value(it).is_some())
+        {
+            self.disregard(
+                property,
+                &format!("`{attribute}` on a form's field"),
+                "Set the variable before the task instead.",
+            );
+        }
+        let value_type = match property.value("type").unwrap_or("string") {
+            "string" | "enum" => ValueType::String,
+            "long" => ValueType::Integer,
+            "double" => ValueType::Number,
+            "boolean" => ValueType::Boolean,
+            "date" => ValueType::Date,
+            _ => ValueType::Any,
+        };
+        let choices = property
+            .children()
+            .filter(|it| it.name() == "value" && property.value("type") == Some("enum"));
+        Some(FormField {
+            name: property
+                .value("variable")
+                .or(property.value("id"))?
+                .to_owned(),
+            value_type,
+            label: property
+                .value("name")
+                .or(property.value("label"))
+                .map(str::to_owned),
+            required: property.flag("required") == Some(true)
+                || property
+                    .descendants()
+                    .skip(1)
+                    .any(|it| it.value("name") == Some("required")),
+            options: choices
+                .filter_map(|it| it.value("id"))
+                .map(str::to_owned)
+                .collect(),
+            ..FormField::default()
+        })
+    }
+
+    fn batch_setting(&mut self, element: Element<'a>, name: &'static str) -> Option<&'a str> {
+        self.used.insert((element.index(), name));
+        let mut attributes = element.attributes();
+        filled(
+            attributes
+                .find(|it| it.namespace == namespaces::TABANE && it.name == name)?
+                .value,
+        )
+    }
+
+    fn batch_count(&mut self, element: Element<'a>, name: &'static str) -> Option<u32> {
+        let count = self.batch_setting(element, name)?.parse().ok();
+        if count.is_none() {
+            self.report.error(
+                element,
+                "invalid-value",
+                format!("`{name}` is not a whole number"),
+                "",
+            );
+        }
+        Some(count.unwrap_or(1))
+    }
+
+    pub(super) fn batch(&mut self, element: Element<'a>) -> Option<Batch> {
+        let key = self.batch_setting(element, "batchKey")?;
+        let max = self.batch_count(element, "batchMax");
+        if max.is_none() {
+            self.lacks(element, "batchMax to go with its batchKey");
+        }
+        Some(Batch {
+            key: self.bare_expression(element, key),
+            max: max?,
+            min: self.batch_count(element, "batchMin"),
+            max_wait: self
+                .batch_setting(element, "batchMaxWait")
+                .map(str::to_owned),
+            merge: self
+                .batch_setting(element, "batchMerge")
+                .is_some_and(is_true),
+        })
+    }
+}

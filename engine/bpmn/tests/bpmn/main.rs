@@ -1,0 +1,4 @@
+mod cases;
+mod driver;
+mod notation;
+mod validation;

@@ -71,6 +71,23 @@ impl<'a> Step<'a> {
         Ok(outermost_open.map(|slot| Location::Undeclared(slot, name.clone())))
     }
 
+    /// Where a name is written to, which a scope that captures may decide.
+    fn locate_write(&mut self, from: Slot, name: &Text) -> Outcome<Option<Location>> {
+        let usual = self.locate_name(from, name)?;
+        let (Some(Location::Declared(holder, _)) | Some(Location::Undeclared(holder, _))) = usual
+        else {
+            return Ok(usual);
+        };
+        let mut current = self.innermost_scope(from)?;
+        while let Some(slot) = current.filter(|&slot| slot != holder) {
+            if self.scope_of(slot)?.captures {
+                return Ok(Some(Location::Undeclared(slot, name.clone())));
+            }
+            current = self.arena.get(slot)?.scope;
+        }
+        Ok(usual)
+    }
+
     #[inline]
     fn locate(&mut self, from: Slot, binding: &Binding) -> Outcome<Location> {
         match binding {
@@ -290,7 +307,12 @@ impl<'a> Step<'a> {
         mut value: Value,
         given: &[Value],
     ) -> Outcome {
-        let location = self.locate(from, target.bindings.first().ok_or(Halt::Corrupt)?)?;
+        let location = match target.bindings.first().ok_or(Halt::Corrupt)? {
+            Binding::Undeclared(name) if target.place.is_variable() => {
+                self.locate_write(from, name)?.ok_or(Halt::Corrupt)?
+            }
+            binding => self.locate(from, binding)?,
+        };
         if !target.place.is_variable() {
             self.gather(from, &target.bindings, given)?;
             value = target.place.assign(&self.inputs, value, self.now)?;
@@ -355,7 +377,7 @@ impl<'a> Step<'a> {
 
     pub(crate) fn stage_by_name(&mut self, from: Slot, fields: &Map) -> Outcome {
         for (name, value) in fields {
-            let Some(location) = self.locate_name(from, name)? else {
+            let Some(location) = self.locate_write(from, name)? else {
                 let known = self.locations_in_scope(from)?;
                 let advice = match closest(name, known.iter().map(|(name, _)| &**name)) {
                     Some(similar) => format!("Use {similar}?"),

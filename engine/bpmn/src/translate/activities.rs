@@ -119,10 +119,10 @@ impl<'a> Translator<'a, '_> {
         let is_async =
             (!is_repeated(node) && self.is_set(node, "async")) | self.is_set(node, "asyncBefore");
         let mut steps = Vec::new();
+        let initiator = self
+            .setting(node, "initiator")
+            .map(|name| write(name, "authenticatedUserId"));
         if node.kind() == "startEvent" && node.parent() == Some(self.process) {
-            let initiator = self
-                .setting(node, "initiator")
-                .map(|name| write(name, "authenticatedUserId"));
             steps.extend(initiator.map(|it| self.helper(node, "initiator", assign(vec![it]))));
             steps.extend(self.execution_listeners(self.process, &["start"]));
         }

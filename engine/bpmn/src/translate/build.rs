@@ -126,10 +126,21 @@ impl<'a> Translator<'a, '_> {
         variables: Vec<Variable>,
         body: Activity,
     ) -> Activity {
-        match variables.is_empty() {
-            true => body,
-            false => self.helper(element, "locals", Kind::Scope(scope(variables, body))),
+        if variables.is_empty() {
+            return body;
         }
+        // Only an open scope may have any name.
+        let open = variables
+            .iter()
+            .any(|it| !tabane_expr::is_identifier(&it.name));
+        self.helper(
+            element,
+            "locals",
+            Kind::Scope(Scope {
+                open,
+                ..scope(variables, body)
+            }),
+        )
     }
 
     pub(super) fn hidden_edge(&mut self, from: &str, to: &str) -> Edge {

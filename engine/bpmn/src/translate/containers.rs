@@ -1,12 +1,11 @@
 //! Processes and sub-processes: a scope around a graph.
 
 use tabane_model::definition::{
-    Activity, Break, Compensate, Edge, FaultHandler, GatewayType, Graph, Handlers, Kind, Scope,
-    StartEvent,
+    Activity, Compensate, Edge, FaultHandler, Graph, Handlers, Kind, Scope, StartEvent,
 };
 use tabane_xml::Element;
 
-use super::build::{gateway, hidden, scope, sequence, shown, switch};
+use super::build::{hidden, scope, sequence, shown};
 use super::events::CANCEL;
 use super::{Set, Table, Translator, element_id};
 use crate::{Bpmn, File};
@@ -246,73 +245,6 @@ impl<'a> Translator<'a, '_> {
             });
         }
         activity
-    }
-
-    /// In a sequential ad-hoc sub-process, the activities take turns with the instance's isolation lock.
-    pub(super) fn ad_hoc_turn(&mut self, element: Element<'a>, activity: Activity) -> Activity {
-        let Some(parent) = element.parent().filter(|it| it.kind() == "adHocSubProcess") else {
-            return activity;
-        };
-        let is_sequential = parent.value("ordering") == Some("Sequential");
-        let mut steps = vec![activity];
-        if is_sequential || parent.flag("cancelRemainingInstances") != Some(false) {
-            let (prelude, condition) =
-                self.with_prelude(|this| this.formula(parent.child("completionCondition")?));
-            steps.extend(prelude);
-            if let Some(condition) = condition {
-                let end = self.helper(
-                    element,
-                    "last",
-                    Kind::Break(Break {
-                        scope: Some(element_id(parent)),
-                    }),
-                );
-                steps.push(self.helper(element, "enough", switch(condition, end, None)));
-            }
-        }
-        let body = self.in_order(element, steps);
-        match is_sequential {
-            true => self.helper(
-                element,
-                "turn",
-                Kind::Scope(Scope {
-                    isolated: true,
-                    ..scope(Vec::new(), body)
-                }),
-            ),
-            false => body,
-        }
-    }
-
-    /// Where running activities may finish, a completion condition only keeps others from starting.
-    pub(super) fn stop_if_complete(
-        &mut self,
-        node: Element<'a>,
-        from: String,
-        draft: &mut Draft,
-    ) -> String {
-        let lets_finish = |it: &Element| it.flag("cancelRemainingInstances") == Some(false);
-        let parent = node
-            .parent()
-            .filter(|it| lets_finish(it) && node.is_activity());
-        let (mut steps, condition) =
-            self.with_prelude(|this| this.formula(parent?.child("completionCondition")?));
-        let Some(condition) = condition else {
-            return from;
-        };
-        steps.push(self.helper(
-            node,
-            "enough",
-            Kind::Gateway(gateway(GatewayType::Exclusive)),
-        ));
-        let test = self.append(from, steps, draft);
-        let [stop, go_on] = ["stop", "goOn"].map(|role| self.helper(node, role, Kind::Empty));
-        draft.graph.edges.push(Edge {
-            when: Some(condition),
-            ..self.hidden_edge(&test, &stop.id)
-        });
-        draft.graph.nodes.push(stop);
-        self.append(test, vec![go_on], draft)
     }
 }
 

@@ -147,10 +147,18 @@ impl<'a> Translator<'a, '_> {
                 );
                 continue;
             }
-            let value = self
-                .transformation(association)
-                .unwrap_or_else(|| read(name));
-            outputs.push((name, write(self.variable_name(target.text()), value)));
+            let (target, transformed) = (
+                self.variable_name(target.text()),
+                self.transformation(association),
+            );
+            let value = transformed.unwrap_or_else(|| {
+                match node.kind() == "callActivity" || name == target {
+                    true => read(name),
+                    // An output that was not given is not carried over.
+                    false => format!("coalesce({}, {})", read(name), read(target)),
+                }
+            });
+            outputs.push((name, write(target, value)));
         }
         outputs
     }
@@ -226,14 +234,48 @@ impl<'a> Translator<'a, '_> {
         Some((target?, value))
     }
 
+    /// What a catch event keeps of the `data` that it gets, if it does not keep all.
+    pub(super) fn received_data(
+        &mut self,
+        event: Element<'a>,
+        data: &str,
+    ) -> Option<Vec<Assignment>> {
+        let mut writes = Vec::new();
+        for mapping in self.extensions(event, "in") {
+            match (mapping.value("source"), mapping.value("target")) {
+                (Some(source), Some(target)) => {
+                    writes.push(write(target, format!("{data}[{}]", quote(source))))
+                }
+                _ => self.lacks(mapping, "source and target"),
+            }
+        }
+        (!writes.is_empty()).then_some(writes)
+    }
+
     /// What a throw event or a send task sends along.
     pub(super) fn sent_data(&mut self, element: Element<'a>) -> Option<Payload> {
+        payload(self.sent_fields(element))
+    }
+
+    pub(super) fn sent_fields(&mut self, element: Element<'a>) -> Vec<(&'a str, String)> {
         let mut fields = self.data_inputs(element);
-        for mapping in self.extensions(element, "in") {
+        for mapping in ["in", "out"]
+            .map(|name| self.extensions(element, name))
+            .concat()
+        {
             fields.extend(self.mapping(mapping));
         }
-        payload(fields)
+        fields
     }
+}
+
+/// The expression for an object.
+pub fn object(fields: &[(&str, String)]) -> String {
+    let fields: Vec<_> = fields
+        .iter()
+        .map(|(name, value)| format!("{}: {value}", quote(name)))
+        .collect();
+    format!("{{{}}}", fields.join(", "))
 }
 
 pub fn payload(fields: Vec<(&str, String)>) -> Option<Payload> {

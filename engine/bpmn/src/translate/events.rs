@@ -7,6 +7,7 @@ use tabane_model::definition::{
 use tabane_xml::Element;
 
 use super::build::{sequence, shown, switch};
+use super::data::object;
 use super::loops::instances_scope;
 use super::{Translator, element_id};
 use crate::Bpmn;
@@ -84,10 +85,16 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub(super) fn subscription(&mut self, event: Element<'a>, trigger: Trigger) -> EventHandler {
-        let handler = EventHandler::new(self.id_for(event, "subscription"), trigger);
+        let brings_data = matches!(
+            trigger,
+            Trigger::Message(_) | Trigger::Signal(_) | Trigger::Escalation(_)
+        );
         EventHandler {
             origin: Some("subscription".to_owned()),
-            ..handler
+            output: brings_data
+                .then(|| self.received_data(event, "message"))
+                .flatten(),
+            ..EventHandler::new(self.id_for(event, "subscription"), trigger)
         }
     }
 
@@ -106,9 +113,13 @@ impl<'a> Translator<'a, '_> {
         activity.kind = match trigger {
             Trigger::Message(message) => Kind::Receive(Receive {
                 message,
+                output: self.received_data(event, "message"),
                 ..Receive::default()
             }),
-            Trigger::Signal(name) => wait(WaitFor::Signal(name)),
+            Trigger::Signal(name) => Kind::Wait(Wait {
+                until: WaitFor::Signal(name),
+                output: self.received_data(event, "message"),
+            }),
             Trigger::Condition(condition) => wait(WaitFor::Condition(condition)),
             Trigger::Change(change) => wait(WaitFor::Change(change)),
             Trigger::Timer(timer) if timer.every.is_none() => wait(WaitFor::Timer(timer)),
@@ -165,12 +176,6 @@ impl<'a> Translator<'a, '_> {
         definition: Element<'a>,
         mut activity: Activity,
     ) -> Activity {
-        let fault = |fault: &str| {
-            Kind::Throw(Throw {
-                fault: fault.to_owned(),
-                ..Throw::default()
-            })
-        };
         activity.kind = match definition.kind() {
             "messageEventDefinition" => return self.send(event, definition, activity),
             "signalEventDefinition" => Kind::Signal(self.signal(event, definition)),
@@ -178,9 +183,19 @@ impl<'a> Translator<'a, '_> {
                 let code = self
                     .code(definition, "errorRef", "errorCode")
                     .or(definition.value("errorRef"));
-                fault(code.unwrap_or("error"))
+                let data = Some(self.sent_fields(event))
+                    .filter(|it| !it.is_empty())
+                    .map(|it| object(&it));
+                Kind::Throw(Throw {
+                    fault: code.unwrap_or("error").to_owned(),
+                    message: None,
+                    data,
+                })
             }
-            "cancelEventDefinition" => fault(CANCEL),
+            "cancelEventDefinition" => Kind::Throw(Throw {
+                fault: CANCEL.to_owned(),
+                ..Throw::default()
+            }),
             "escalationEventDefinition" => {
                 let code = self
                     .code(definition, "escalationRef", "escalationCode")

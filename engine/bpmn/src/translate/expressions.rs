@@ -1,13 +1,13 @@
 //! Expressions. In Flowable every value is a template, and may call a bean, which here becomes a job that
 //! runs beforehand.
 
-use tabane_expr::{Expression, Fact, SyntaxError, quote, template_as_expression};
+use tabane_expr::{Expression, Fact, Name, SyntaxError, quote, template_as_expression};
 use tabane_model::Quoted;
-use tabane_model::definition::Activity;
+use tabane_model::definition::{Activity, Function, Kind, Payload};
 use tabane_xml::Element;
 
 use super::Translator;
-use super::build::variable;
+use super::build::{variable, write};
 use crate::Bpmn;
 use crate::file::filled;
 
@@ -75,9 +75,35 @@ pub fn is_expression_language(language: &str) -> bool {
     ["juel", "uel", "el"].contains(&language.as_str()) || language.contains("://")
 }
 
+/// A test of data objects in XPath, the standard's default language. What is more than that fails to parse.
+fn from_xpath(text: &str) -> String {
+    let (mut translated, mut quote) = (String::new(), None);
+    for character in text.chars() {
+        match (quote, character) {
+            (None, '\'' | '"') => quote = Some(character),
+            (Some(open), _) if open == character => quote = None,
+            (None, '=') if !translated.ends_with(['!', '<', '>']) => translated.push('='),
+            _ => {}
+        }
+        translated.push(character);
+    }
+    let mut pieces: Vec<&str> = translated.split("getDataObject(").collect();
+    let last = pieces.len() - 1;
+    for piece in &mut pieces[..last] {
+        *piece = piece
+            .strip_suffix(':')
+            .map_or(piece, |it| it.trim_end_matches(char::is_alphanumeric));
+    }
+    pieces
+        .join("execution.getVariable(")
+        .replace("true()", "true")
+        .replace("false()", "false")
+}
+
 impl<'a> Translator<'a, '_> {
     /// Reads a template.
     pub(super) fn classify(&mut self, at: Element<'a>, text: &str) -> Source {
+        let text = &self.with_tasks_fetched(at, text);
         let expression = match template_as_expression(text) {
             Ok(expression) => expression,
             Err(error) => return self.classify_error(at, text, error),
@@ -95,6 +121,60 @@ impl<'a> Translator<'a, '_> {
                 Source::Refused
             }
         }
+    }
+
+    /// Replaces each `task:get(id)` by a variable, which the engine's own function fills beforehand.
+    fn with_tasks_fetched(&mut self, at: Element<'a>, text: &str) -> String {
+        let call = text
+            .split_once("task:get(")
+            .filter(|(before, _)| has_parts(before));
+        let Some((before, (id, after))) =
+            call.and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
+        else {
+            return text.to_owned();
+        };
+        let name = self.unique("fetchedTask".to_owned());
+        let fetch = Function {
+            function: "task:get".to_owned(),
+            input: Some(Payload::Value(id.to_owned())),
+            output: Some(vec![write(&name, "result")]),
+        };
+        let fetch = self.helper(self.owner_of(at), "fetch", Kind::Function(fetch));
+        self.prelude.push(fetch);
+        self.temporaries.push(variable(&name, None));
+        self.with_tasks_fetched(at, &[before, &name, after].concat())
+    }
+
+    /// The flow node, flow or process that an element is part of.
+    pub(super) fn owner_of(&self, element: Element<'a>) -> Element<'a> {
+        let mut around = [element].into_iter().chain(element.ancestors());
+        around
+            .find(|it| it.is_flow_node() || it.kind() == "sequenceFlow")
+            .unwrap_or(self.process)
+    }
+
+    /// The value of a template that is needed before there is an instance.
+    pub(super) fn constant(&mut self, at: Element<'a>, text: &str) -> String {
+        let value = Expression::parse_template(text).ok().and_then(|template| {
+            let is_key = |name: &Name| Fact::named(&name.text) == Some(Fact::Process);
+            let inputs = template
+                .names()
+                .iter()
+                .map(|name| is_key(name).then(|| self.process.id().into()));
+            template
+                .evaluate(&inputs.collect::<Vec<_>>(), Default::default())
+                .ok()
+        });
+        if value.is_none() {
+            self.refuse(
+                at,
+                &format!("{}, where there are no variables yet,", Quoted(text)),
+                "Write the value out.",
+            );
+        }
+        value
+            .map(|value| value.to_text().to_string())
+            .unwrap_or_default()
     }
 
     fn classify_error(&mut self, at: Element<'a>, text: &str, error: SyntaxError) -> Source {
@@ -137,6 +217,9 @@ impl<'a> Translator<'a, '_> {
                 let topic = self.script_topic(element, language);
                 self.ask_worker(element, &topic, "a script")
             }
+            _ if text.contains("getDataObject(") && !has_parts(text) => {
+                self.bare_expression(element, &from_xpath(text))
+            }
             _ => self.bare_expression(element, text),
         })
     }
@@ -150,14 +233,10 @@ impl<'a> Translator<'a, '_> {
 
     /// Adds a job to the prelude, and returns the variable that holds the `result` that its worker gives.
     fn ask_worker(&mut self, at: Element<'a>, topic: &str, stands_for: &'static str) -> String {
-        let mut around = [at].into_iter().chain(at.ancestors());
-        let owner = around
-            .find(|it| it.is_flow_node() || it.kind() == "sequenceFlow")
-            .unwrap_or(self.process);
-        let name = format!("resultOfCall{}", self.topics.len() + 1);
+        let (owner, name) = (self.owner_of(at), self.unique("resultOfCall".to_owned()));
         let mut job = self.job(owner, at, topic, stands_for);
-        job.output = Some(vec![super::build::write(&name, "result.result")]);
-        let job = self.waiting_helper(owner, "call", tabane_model::definition::Kind::Invoke(job));
+        job.output = Some(vec![write(&name, "result.result")]);
+        let job = self.waiting_helper(owner, "call", Kind::Invoke(job));
         self.prelude.push(job);
         self.temporaries.push(variable(&name, None));
         name

@@ -1,7 +1,8 @@
 //! Boundary events and event sub-processes, which become handlers.
 
+use tabane_expr::quote;
 use tabane_model::definition::{
-    Activity, Escalate, EventHandler, FaultHandler, Handlers, Kind, Trigger, Variable,
+    Activity, Escalate, EventHandler, FaultHandler, Handlers, Kind, Payload, Trigger, Variable,
 };
 use tabane_xml::Element;
 
@@ -10,6 +11,9 @@ use super::containers::{Draft, Layout};
 use super::events::CANCEL;
 use super::{Translator, element_id};
 use crate::Bpmn;
+
+/// In an event sub-process with several start events: the id of the one that occurred.
+pub const STARTED_BY: &str = "startedByEvent";
 
 /// A boundary event, with the ids of the handlers from which its tokens leave.
 pub type Boundary<'a> = (Element<'a>, Vec<String>);
@@ -140,10 +144,12 @@ impl<'a> Translator<'a, '_> {
             let code = self.any_setting(definition, &["errorVariableName", "errorCodeVariable"]);
             let message = self.setting(definition, "errorMessageVariable");
             let parts = [(code, "caughtError.name"), (message, "caughtError.message")];
-            let writes: Vec<_> = parts
+            let mut writes: Vec<_> = parts
                 .into_iter()
                 .filter_map(|(name, part)| Some(write(name?, part)))
                 .collect();
+            let payload = "merge({errorCode: caughtError.name, errorMessage: caughtError.message}, caughtError.data)";
+            writes.extend(self.received_data(event, payload).unwrap_or_default());
             let variable = (!writes.is_empty()).then(|| "caughtError".to_owned());
             let mut steps = Vec::from_iter(
                 variable
@@ -227,15 +233,6 @@ impl<'a> Translator<'a, '_> {
     ) -> Handlers {
         let (container, mut handlers) = (layout.container, Handlers::default());
         for element in container.children().filter(|it| it.is_event_sub_process()) {
-            let [start] = element.all("startEvent").collect::<Vec<_>>()[..] else {
-                let advice = "Give it one start event, which may have several event definitions.";
-                self.refuse(
-                    element,
-                    "an event sub-process with several start events, or none,",
-                    advice,
-                );
-                continue;
-            };
             let attached = layout.at(element);
             for &stray in attached.outgoing.iter().chain(&attached.boundaries) {
                 self.disregard(
@@ -247,42 +244,85 @@ impl<'a> Translator<'a, '_> {
             let mut steps = self.arrival(element);
             steps.push(self.activity(element, None));
             let body = self.in_order(element, steps);
-            let definitions = self.file.event_definitions(start);
-            let has = |kind: &str| definitions.iter().any(|it| it.kind() == kind);
-            let is_special = has("errorEventDefinition") || has("compensateEventDefinition");
-            if is_special && definitions.len() > 1 {
-                self.refuse(
-                    start,
-                    "an error or a compensation among the triggers of one start event",
-                    "Give it an event sub-process of its own.",
-                );
-            } else if has("errorEventDefinition") {
-                handlers
-                    .on_fault
-                    .extend(self.fault_handlers(start, Some(body)));
-            } else if is_special && container == self.process {
-                self.disregard(
-                    element,
-                    "the compensation of a whole process",
-                    "Put a compensation boundary event on the activity that calls it.",
-                );
-            } else if is_special {
-                handlers.on_compensate = Some(body.into());
-            } else {
-                let interrupting = start.flag("isInterrupting") != Some(false);
-                let mut listening = self.without_prelude(start, |this| {
-                    this.event_handlers(start, interrupting, flags)
-                });
-                listening
-                    .iter_mut()
-                    .for_each(|handler| handler.lasting = !self.is_flowable());
-                match listening.last_mut() {
-                    Some(main) => main.body = Some(body),
-                    None => self.lacks(start, "event definition"),
-                }
-                handlers.on_event.append(&mut listening);
-            }
+            self.event_sub_process(element, body, &mut handlers, flags);
         }
+        handlers
+    }
+
+    fn event_sub_process(
+        &mut self,
+        element: Element<'a>,
+        body: Activity,
+        handlers: &mut Handlers,
+        flags: &mut Vec<Variable>,
+    ) {
+        let starts: Vec<_> = element.all("startEvent").collect();
+        let definitions: Vec<_> = starts
+            .iter()
+            .flat_map(|&it| self.file.event_definitions(it))
+            .collect();
+        let has = |kind: &str| definitions.iter().any(|it| it.kind() == kind);
+        let is_special = has("errorEventDefinition") || has("compensateEventDefinition");
+        let interrupts = |start: &Element| start.flag("isInterrupting") != Some(false);
+        let Some(&start) = starts.first() else {
+            return self.lacks(element, "start event");
+        };
+        if (is_special && definitions.len() > 1)
+            || starts.iter().any(|it| interrupts(it) != interrupts(&start))
+        {
+            let what = "an event sub-process whose triggers differ in whether they interrupt, or include an error or a compensation,";
+            self.refuse(element, what, "Give each an event sub-process of its own.");
+        } else if has("errorEventDefinition") {
+            handlers
+                .on_fault
+                .extend(self.fault_handlers(start, Some(body)));
+        } else if is_special && element.parent() == Some(self.process) {
+            let advice = "Put a compensation boundary event on the activity that calls it.";
+            self.disregard(element, "the compensation of a whole process", advice);
+        } else if is_special {
+            handlers.on_compensate = Some(body.into());
+        } else {
+            let mut listening = self.without_prelude(element, |this| match starts.len() {
+                1 => this.event_handlers(start, interrupts(&start), flags),
+                _ => this.relays(element, interrupts(&start), flags),
+            });
+            listening
+                .iter_mut()
+                .for_each(|handler| handler.lasting = !self.is_flowable());
+            match listening.last_mut() {
+                Some(main) => main.body = Some(body),
+                None => self.lacks(start, "event definition"),
+            }
+            handlers.on_event.append(&mut listening);
+        }
+    }
+
+    /// Handlers for each of several start events, which tell a last one who they are.
+    fn relays(
+        &mut self,
+        element: Element<'a>,
+        interrupting: bool,
+        flags: &mut Vec<Variable>,
+    ) -> Vec<EventHandler> {
+        let (occurred, mut handlers) = (self.id_for(element, "occurred"), Vec::new());
+        for start in element.all("startEvent") {
+            handlers.extend(self.event_handlers(start, false, flags));
+            let tell = Escalate {
+                escalation: occurred.clone(),
+                data: Some(Payload::Value(quote(start.id()))),
+            };
+            let tell = self.helper(start, "tell", Kind::Escalate(tell));
+            handlers
+                .last_mut()
+                .into_iter()
+                .for_each(|handler| handler.body = Some(tell.clone()));
+        }
+        let main = self.subscription(element, Trigger::Escalation(occurred));
+        handlers.push(EventHandler {
+            interrupting,
+            variable: Some(STARTED_BY.to_owned()),
+            ..main
+        });
         handlers
     }
 }

@@ -2,13 +2,20 @@
 
 use tabane_expr::quote;
 use tabane_model::Definition;
-use tabane_model::definition::{Activity, Assign, Kind};
+use tabane_model::definition::{Activity, Assign, Delivery, Kind, SendMessage, Signal, Throw};
 use tabane_xml::Element;
 
 use super::Translator;
 use super::build::{hidden, scope};
-use super::expressions::{Source, is_expression_language};
+use super::expressions::{Source, is_expression_language, split_at_commas};
 use crate::Bpmn;
+
+/// Flowable's events about tasks, each with the task listener's event that it goes with.
+const TASK_EVENTS: [(&str, &str); 3] = [
+    ("TASK_CREATED", "create"),
+    ("TASK_ASSIGNED", "assignment"),
+    ("TASK_COMPLETED", "complete"),
+];
 
 impl<'a> Translator<'a, '_> {
     pub(super) fn execution_listeners(
@@ -19,7 +26,65 @@ impl<'a> Translator<'a, '_> {
         self.listeners(element, "executionListener", events)
     }
 
-    pub(super) fn listeners(
+    /// A task's own listeners, and those of its process's listeners that concern every task.
+    pub(super) fn task_listeners(&mut self, task: Element<'a>, events: &[&str]) -> Vec<Activity> {
+        let mut steps = self.listeners(task, "taskListener", events);
+        for listener in self.process.extensions("eventListener") {
+            let names = split_at_commas(listener.value("events").unwrap_or("all"));
+            let known = names
+                .iter()
+                .map(|name| TASK_EVENTS.iter().find(|(known, _)| known == name));
+            let Some(known) = known.collect::<Option<Vec<_>>>() else {
+                continue;
+            };
+            self.used.insert((listener.index(), ""));
+            for (_, event) in known
+                .into_iter()
+                .filter(|(_, event)| events.contains(event))
+            {
+                steps.extend(match listener.value("throwEvent") {
+                    Some(thrown) => self.throwing_listener(task, listener, thrown),
+                    None => self.listener(task, listener, "eventListener", event),
+                });
+            }
+        }
+        steps
+    }
+
+    fn throwing_listener(
+        &mut self,
+        task: Element<'a>,
+        listener: Element<'a>,
+        thrown: &str,
+    ) -> Option<Activity> {
+        let name = ["signalName", "messageName", "errorCode"]
+            .iter()
+            .find_map(|it| listener.value(it));
+        let kind = match (thrown, name.map(str::to_owned)) {
+            ("signal" | "globalSignal", Some(signal)) => Kind::Signal(Signal {
+                signal,
+                data: None,
+                local: thrown == "signal",
+                delivery: Delivery::Now,
+            }),
+            ("message", Some(message)) => Kind::Send(SendMessage {
+                message,
+                local: true,
+                ..SendMessage::default()
+            }),
+            ("error", Some(fault)) => Kind::Throw(Throw {
+                fault,
+                ..Throw::default()
+            }),
+            _ => {
+                self.lacks(listener, "signal, message or error to throw");
+                return None;
+            }
+        };
+        Some(self.helper(task, "eventListener", kind))
+    }
+
+    fn listeners(
         &mut self,
         element: Element<'a>,
         kind: &'static str,

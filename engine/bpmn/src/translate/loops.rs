@@ -1,12 +1,12 @@
 //! Standard loops and multi-instance activities.
 
-use tabane_expr::quote;
 use tabane_model::definition::{
-    Activity, Collect, Counters, ForEach, Kind, LoopTest, Scope, Variable, While,
+    Activity, Assignment, Collect, Counters, ForEach, Kind, LoopTest, Scope, Variable, While,
 };
 use tabane_xml::Element;
 
 use super::build::{assign, hidden, read, scope, switch, variable, write};
+use super::data::object;
 use super::expressions::has_parts;
 use super::{Translator, element_id};
 use crate::Bpmn;
@@ -34,8 +34,8 @@ pub fn instances_scope(activity: Element) -> String {
 struct Gathering<'a> {
     target: &'a str,
     value: String,
-    /// The variables that each instance keeps to itself, so that they can be gathered.
-    locals: Vec<&'a str>,
+    /// The list is there from the start, with an item for each instance that has begun.
+    is_live: bool,
 }
 
 impl<'a> Translator<'a, '_> {
@@ -142,17 +142,20 @@ impl<'a> Translator<'a, '_> {
             this.gatherings(settings)
         });
         body.extend(prelude);
-        let mut locals = std::mem::replace(&mut self.temporaries, outer_temporaries);
-        for &name in gatherings.iter().flat_map(|it| &it.locals) {
-            let is_given = [&each.item, &each.index]
-                .iter()
-                .any(|it| it.as_deref() == Some(name));
-            if !is_given && locals.iter().all(|it| it.name != name) {
-                locals.push(variable(name, None));
-            }
+        let locals = std::mem::replace(&mut self.temporaries, outer_temporaries);
+        let index = each.index.clone().unwrap_or_default();
+        for Gathering { target, value, .. } in gatherings.iter().filter(|it| it.is_live) {
+            steps.push(self.helper(element, "overview", assign(vec![write(target, "[]")])));
+            let show = assign(vec![Assignment {
+                to: format!("{target}[{index}]"),
+                value: value.clone(),
+            }]);
+            body.insert(0, self.helper(element, "overview", show.clone()));
+            body.push(self.helper(element, "overview", show));
         }
         let instance = Scope {
             open: true,
+            captures: !gatherings.is_empty(),
             ..scope(locals, self.in_order(element, body))
         };
         each.body = self.helper(element, "instance", Kind::Scope(instance));
@@ -249,7 +252,7 @@ impl<'a> Translator<'a, '_> {
             gatherings.push(Gathering {
                 target: self.variable_name(list.text()),
                 value: read(item),
-                locals: vec![item],
+                is_live: false,
             });
         }
         for aggregation in self.extensions(settings, "variableAggregation") {
@@ -278,31 +281,20 @@ impl<'a> Translator<'a, '_> {
             return None;
         };
         if aggregation
-            .value("createOverviewVariable")
-            .is_some_and(is_true)
-        {
-            self.disregard(
-                aggregation,
-                "`createOverviewVariable`",
-                "The list is written once all instances have ended.",
-            );
-        }
-        if aggregation
             .value("storeAsTransientVariable")
             .is_some_and(is_true)
         {
             self.make_transient(target);
         }
-        let (mut fields, mut locals) = (Vec::new(), Vec::new());
-        for part in parts {
-            locals.extend(part.value("source"));
-            let (name, value) = self.mapping(part)?;
-            fields.push(format!("{}: {value}", quote(name)));
-        }
+        let fields: Vec<_> = parts
+            .into_iter()
+            .map(|part| self.mapping(part))
+            .collect::<Option<_>>()?;
+        let is_live = aggregation.flag("createOverviewVariable") == Some(true);
         Some(Gathering {
             target,
-            value: format!("{{{}}}", fields.join(", ")),
-            locals,
+            value: object(&fields),
+            is_live,
         })
     }
 

@@ -4,6 +4,7 @@
 //! listener before it, gets that id followed by `/` and a role, and is hidden unless it can wait.
 
 mod activities;
+mod ad_hoc;
 mod build;
 mod calls;
 mod compensation;
@@ -153,6 +154,7 @@ impl<'a, 'r> Translator<'a, 'r> {
         // A caller may set any variable, and what serves an element is unreachable only along with it.
         let is_noise = match diagnostic.code {
             "unset-variable" => true,
+            "likely-mistake" => diagnostic.message.contains("inside quotes"),
             "unreachable" => id.contains('/') && !id.ends_with("/boundary"),
             _ => false,
         };

@@ -11,9 +11,6 @@ use super::{Translator, documentation};
 use crate::Bpmn;
 use crate::file::{filled, is_true, namespaces};
 
-/// Users and groups.
-type People = (Vec<String>, Vec<String>);
-
 fn assignment(role: Element<'_>) -> Option<&str> {
     let expression = role
         .descendants()
@@ -41,8 +38,13 @@ impl<'a> Translator<'a, '_> {
         let [category, form_key] =
             ["category", "formKey"].map(|name| self.setting(source, name).map(lenient_template));
         let roles = source.all("potentialOwner").collect();
-        let (candidate_users, candidate_groups) =
-            self.people(source, ["candidateUsers", "candidateGroups"], roles);
+        let people = self.people(source, ["candidateUsers", "candidateGroups"], roles);
+        let [candidate_users, candidate_groups] = people.map(|names| {
+            names
+                .into_iter()
+                .map(|it| self.candidate(source, it))
+                .collect()
+        });
         let form = self.form(source);
         activity.kind = Kind::Task(Box::new(Task {
             title: element
@@ -70,7 +72,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn with_task_listeners(&mut self, element: Element<'a>, mut task: Activity) -> Activity {
-        let assigned = self.listeners(element, "taskListener", &["assignment"]);
+        let assigned = self.task_listeners(element, &["assignment"]);
         if !assigned.is_empty() {
             let handler =
                 self.subscription(element, Trigger::Escalation(Task::ASSIGNED.to_owned()));
@@ -79,16 +81,16 @@ impl<'a> Translator<'a, '_> {
                 ..handler
             });
         }
-        let deleted = self.listeners(element, "taskListener", &["delete"]);
+        let deleted = self.task_listeners(element, &["delete"]);
         task.handlers.on_terminate =
             (!deleted.is_empty()).then(|| self.in_order(element, deleted).into());
-        let mut steps = self.listeners(element, "taskListener", &["create"]);
+        let mut steps = self.task_listeners(element, &["create"]);
         steps.push(task);
         let completer = self
             .setting(element, "taskCompleterVariableName")
             .map(|name| write(name, "authenticatedUserId"));
         steps.extend(completer.map(|it| self.helper(element, "completer", assign(vec![it]))));
-        steps.extend(self.listeners(element, "taskListener", &["complete", "delete"]));
+        steps.extend(self.task_listeners(element, &["complete", "delete"]));
         self.in_order(element, steps)
     }
 
@@ -98,7 +100,7 @@ impl<'a> Translator<'a, '_> {
         element: Element<'a>,
         settings: [&'static str; 2],
         roles: Vec<Element<'a>>,
-    ) -> People {
+    ) -> [Vec<&'a str>; 2] {
         let [mut users, mut groups] = settings.map(|name| {
             self.setting(element, name)
                 .map(split_at_commas)
@@ -121,33 +123,32 @@ impl<'a> Translator<'a, '_> {
                 }
             }
         }
-        let mut template = |name: &str| match has_parts(name) {
-            true => as_template(&format!("splitList({})", self.expression(element, name))),
-            false => name.to_owned(),
-        };
-        (
-            users.into_iter().map(&mut template).collect(),
-            groups.into_iter().map(template).collect(),
-        )
+        [users, groups]
     }
 
-    pub(super) fn starters(&mut self, process: Element<'a>) -> People {
-        let roles = self.extensions(process, "potentialStarter");
-        let people = self.without_prelude(process, |this| {
-            this.people(
-                process,
-                ["candidateStarterUsers", "candidateStarterGroups"],
-                roles,
-            )
-        });
-        if people.0.iter().chain(&people.1).any(|name| has_parts(name)) {
-            self.refuse(
-                process,
-                "an expression among those who may start a process",
-                "Write their names out.",
-            );
+    fn candidate(&mut self, task: Element<'a>, name: &str) -> String {
+        match has_parts(name) {
+            true => as_template(&format!("splitList({})", self.expression(task, name))),
+            false => name.to_owned(),
         }
-        people
+    }
+
+    /// The users and the groups who may start a process.
+    pub(super) fn starters(&mut self, process: Element<'a>) -> (Vec<String>, Vec<String>) {
+        let roles = self.extensions(process, "potentialStarter");
+        let settings = ["candidateStarterUsers", "candidateStarterGroups"];
+        let [users, groups] = self.people(process, settings, roles).map(|names| {
+            let texts: Vec<_> = names
+                .into_iter()
+                .map(|name| self.constant(process, name))
+                .collect();
+            texts
+                .iter()
+                .flat_map(|text| split_at_commas(text))
+                .map(str::to_owned)
+                .collect()
+        });
+        (users, groups)
     }
 
     pub(super) fn form(&mut self, element: Element<'a>) -> Vec<FormField> {

@@ -8,7 +8,7 @@ use tabane_model::definition::{
 use tabane_xml::Element;
 
 use super::build::{assign, scope, variable, write};
-use super::data::payload;
+use super::data::{object, payload};
 use super::expressions::{Source, as_template, has_parts, is_expression_language};
 use super::{Topic, Translator, element_id};
 use crate::Bpmn;
@@ -19,13 +19,9 @@ const IMPLEMENTATIONS: [&str; 4] = ["class", "delegateExpression", "expression",
 
 /// All variables in scope, and some more.
 pub fn variables_with(fields: &[(&str, String)]) -> Payload {
-    let fields: Vec<_> = fields
-        .iter()
-        .map(|(name, value)| format!("{}: {value}", quote(name)))
-        .collect();
     Payload::Value(match fields.is_empty() {
         true => "execution.variables".to_owned(),
-        false => format!("merge(execution.variables, {{{}}})", fields.join(", ")),
+        false => format!("merge(execution.variables, {})", object(fields)),
     })
 }
 
@@ -117,10 +113,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub(super) fn script_topic(&self, at: Element<'a>, language: &str) -> String {
-        let owner = [at]
-            .into_iter()
-            .chain(at.ancestors())
-            .find(|it| it.is_flow_node() || it.kind() == "sequenceFlow");
+        let owner = Some(self.owner_of(at)).filter(|&it| it != self.process);
         let owner = owner.map(|it| [".", it.id()].concat()).unwrap_or_default();
         format!(
             "{}:{}{owner}",

@@ -1,12 +1,16 @@
 //! Where tokens begin, and the events that create instances.
 
+use tabane_expr::quote;
 use tabane_model::Definition;
-use tabane_model::definition::{Activity, Flow, Kind, Presence, StartEvent, Trigger, Variable};
+use tabane_model::definition::{
+    Activity, Edge, Flow, GatewayType, Kind, Presence, StartEvent, Trigger, Variable,
+};
 use tabane_xml::Element;
 
 use super::Translator;
-use super::build::shown;
+use super::build::{gateway, shown};
 use super::containers::{Draft, Layout};
+use super::handlers::STARTED_BY;
 use crate::{Bpmn, File};
 
 /// The instantiating event-based gateway that a node follows.
@@ -66,6 +70,12 @@ impl<'a> Translator<'a, '_> {
             .filter(is_first)
             .map(|node| draft.ends[&node.index()].0.clone())
             .collect();
+        if container.is_event_sub_process() && container.all("startEvent").nth(1).is_some() {
+            self.choose_start(container, draft);
+        }
+        if container.kind() == "adHocSubProcess" && self.is_flowable() {
+            self.await_requests(layout, draft);
+        }
         if container != self.process {
             return Vec::new();
         }
@@ -80,10 +90,33 @@ impl<'a> Translator<'a, '_> {
         events
     }
 
+    /// An event sub-process with several start events begins at the one that its handler names.
+    fn choose_start(&mut self, container: Element<'a>, draft: &mut Draft) {
+        let choice = self.helper(
+            container,
+            "choice",
+            Kind::Gateway(gateway(GatewayType::Exclusive)),
+        );
+        for start in container.all("startEvent") {
+            let when = Some(format!("{STARTED_BY} == {}", quote(start.id())));
+            draft.graph.edges.push(Edge {
+                when,
+                ..self.hidden_edge(&choice.id, &draft.ends[&start.index()].0)
+            });
+        }
+        draft.graph.start = vec![choice.id.clone()];
+        draft.graph.nodes.push(choice);
+    }
+
     fn start_triggers(&mut self, node: Element<'a>) -> Vec<Trigger> {
         let mut triggers = self.without_prelude(node, |this| this.triggers(node));
         // A condition has no data to look at until a caller has started the instance.
         triggers.retain(|it| !matches!(it, Trigger::Condition(_)));
+        for trigger in &mut triggers {
+            if let Trigger::Message(name) | Trigger::Signal(name) = trigger {
+                *name = self.constant(node, name);
+            }
+        }
         triggers
     }
 

@@ -248,6 +248,7 @@ impl<'d> Compiler<'d> {
     pub(super) fn send(&mut self, send: &'d d::SendMessage, at: At<'d>) -> SendMessage {
         SendMessage {
             message: self.name(&send.message, at.key("message")),
+            local: send.local,
             data: self.payload(&send.data, at.key("data")),
             business_key: self.optional_template(&send.business_key, at.key("businessKey")),
             correlate: self.correlations(&send.correlate, at),

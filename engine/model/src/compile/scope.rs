@@ -72,6 +72,7 @@ impl<'d> Compiler<'d> {
         self.node_mut(node).kind = NodeKind::Scope(Box::new(Scope {
             variables: Default::default(),
             open: false,
+            captures: false,
             correlation_sets: Vec::new(),
             isolated: false,
             default_compensation: true,
@@ -101,9 +102,16 @@ impl<'d> Compiler<'d> {
         at: At<'d>,
     ) {
         let scope = self.enter_scope(node, implicit);
-        scope.open = source.open;
+        (scope.open, scope.captures) = (source.open, source.captures);
         scope.isolated = source.isolated;
         scope.default_compensation = source.default_compensation;
+        if source.captures && !source.open {
+            self.no_effect(
+                at.key("captures"),
+                "unless the scope is `open`",
+                "Remove it, or add `open`.",
+            );
+        }
         self.declare_variables(node, &source.variables, at);
         for (set, at) in at.each("correlationSets", &source.correlation_sets) {
             let compiled = CorrelationSet {

@@ -50,6 +50,9 @@ pub struct SendMessage {
     /// Addresses the instance with this business key. By default the receiver's correlation decides.
     #[serde(default, skip_serializing_if = "is_default")]
     pub business_key: Option<Template>,
+    /// Addresses this instance itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub local: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub correlate: Vec<Correlation>,
 }

@@ -17,6 +17,9 @@ pub struct Scope {
     /// Also keeps variables that are not declared, from the moment they are written.
     #[serde(default, skip_serializing_if = "is_default")]
     pub open: bool,
+    /// An open scope keeps to itself what is written inside it by name, even if a scope around has that name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub captures: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub correlation_sets: Vec<CorrelationSet>,
     /// No other isolated scope of the instance runs at the same time, not even while this one waits.
@@ -34,6 +37,7 @@ impl Default for Scope {
         Self {
             variables: Vec::new(),
             open: false,
+            captures: false,
             correlation_sets: Vec::new(),
             isolated: false,
             default_compensation: true,

@@ -85,6 +85,7 @@ pub struct SendMessage {
     pub message: Text,
     pub data: Option<Payload>,
     pub business_key: Option<Formula>,
+    pub local: bool,
     pub correlate: Vec<Correlation>,
 }
 

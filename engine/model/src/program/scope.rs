@@ -12,6 +12,7 @@ pub struct Scope {
     /// A variable's position is its slot.
     pub variables: IndexMap<Text, Variable, RandomState>,
     pub open: bool,
+    pub captures: bool,
     pub correlation_sets: Vec<CorrelationSet>,
     pub isolated: bool,
     /// A wrapper has the setting of the scope around it.

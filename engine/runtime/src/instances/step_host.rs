@@ -10,6 +10,7 @@ use super::Parent;
 use crate::ids::Id;
 use crate::repository::Deployed;
 use crate::store::{Key, Record};
+use crate::tasks::GET_TASK;
 use crate::transaction::Transaction;
 
 pub(super) struct StepHost<'t, 'a> {
@@ -39,11 +40,16 @@ impl Host for StepHost<'_, '_> {
     }
 
     fn has_function(&self, name: &str) -> bool {
-        self.transaction.environment.has_function(name)
+        name == GET_TASK || self.transaction.environment.has_function(name)
     }
 
     fn call(&mut self, name: &str, input: Value) -> FunctionOutcome {
-        self.transaction.call_function(name, input)
+        match name {
+            GET_TASK => self
+                .transaction
+                .describe_task(&self.definition.tenant, &input),
+            _ => self.transaction.call_function(name, input),
+        }
     }
 
     fn zones(&self) -> &dyn TimeZones {

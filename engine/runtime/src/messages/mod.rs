@@ -13,7 +13,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tabane_expr::{Period, Text, Timestamp, Value};
 use tabane_kernel::Fault;
-use tabane_model::program::NodeId;
+use tabane_model::program::{NodeId, NodeKind};
 
 use crate::caller::{Caller, Role};
 use crate::engine::{Command, Lookup, Query};
@@ -274,12 +274,15 @@ impl Transaction<'_> {
         data: Value,
         business_key: Option<Text>,
     ) {
+        let is_local =
+            matches!(&stepped.definition.program[node].kind, NodeKind::Send(send) if send.local);
         let mut message = self.new_message(
             &stepped.definition.tenant,
             name,
             data,
             Address {
                 business_key,
+                instance: is_local.then_some(stepped.id),
                 ..Address::default()
             },
         );

@@ -155,11 +155,6 @@ impl Deploy {
         self.programs.iter_mut().map(keep).collect()
     }
 
-    /// The ids of its processes, in the order of the files.
-    pub fn processes(&self) -> impl Iterator<Item = &Text> {
-        self.programs.iter().map(|it| &it.program.id)
-    }
-
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

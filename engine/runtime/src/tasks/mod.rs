@@ -6,12 +6,14 @@
 //! ```
 
 mod assignment;
+mod describing;
 mod editing;
 mod forms;
 mod queries;
 mod search;
 mod working;
 
+pub(crate) use describing::GET_TASK;
 pub use editing::{AddComment, CancelTask, CreateTask, Patch, UpdateTask};
 pub use forms::Field as FormField;
 pub use queries::{GetTask, TaskDetails, TaskQuery};

@@ -202,6 +202,7 @@ mod table {
             typed("/key", "Key", Code, "From a message"),
         ])).advanced(),
         check("/open", "Keep undeclared variables").advanced(),
+        check("/captures", "Keep what is written inside it").advanced(),
         check("/isolated", "Isolate from other scopes").advanced(),
         field("/defaultCompensation", "Compensate inner scopes by default", Check(true)).advanced(),
     ];
@@ -306,7 +307,7 @@ mod table {
             Kind::Wait => const { &[field("", "Wait for", OneOf(&[TIMER, ON_SIGNAL, ON_CONDITION, ON_CHANGE])), OUTPUT] },
             Kind::Receive => &[MESSAGE, STARTS, CORRELATE, OUTPUT],
             Kind::Reply => const { &[MESSAGE, DATA, typed("/fault", "Answer with the fault", Text, ""), CORRELATE] },
-            Kind::Send => &[MESSAGE, DATA, BUSINESS_KEY, CORRELATE],
+            Kind::Send => const { &[MESSAGE, DATA, BUSINESS_KEY, check("/local", "To this instance itself").advanced(), CORRELATE] },
             Kind::Signal => const { &[SIGNAL, DATA, check("/local", "Reach this instance only"),
                 field("/delivery", "This instance hears it", Select(&[("later", "Once all branches wait"), ("settled", "Once the others wait"), ("now", "At once")])).advanced(),
             ] },

@@ -1,4 +1,6 @@
 mod cases;
 mod driver;
+mod layout;
 mod notation;
+mod random;
 mod validation;

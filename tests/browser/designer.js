@@ -53,12 +53,26 @@ export async function rename(page, shapeName, name) {
   await field(page, "Name").fill(name);
 }
 
-export async function drag(page, source, target) {
+/** Presses on `source` and moves to `target`, which may give way to a preview on the way there. */
+export async function carry(page, source, target) {
   await source.hover();
   await page.mouse.down();
-  const { x, y, width, height } = await target.boundingBox();
-  await page.mouse.move(x + width / 2, y + height / 2, { steps: 4 });
+  for (let last, box; ; last = box) {
+    box = await target.boundingBox();
+    if (box.x === last?.x && box.y === last.y) return;
+    await page.mouse.move(box.x + box.width / 2, box.y + box.height / 2);
+  }
+}
+
+export async function drag(page, source, target) {
+  await carry(page, source, target);
   await page.mouse.up();
+}
+
+/** Runs a command by its name. */
+export async function command(page, label) {
+  await page.keyboard.press("Control+k");
+  await pick(page, label);
 }
 
 export async function startBlank(page, name) {

@@ -5,12 +5,11 @@ use leptos::ev;
 use leptos::prelude::*;
 
 use crate::canvas::key_at;
-use crate::commands::shortcut;
 use crate::draft::{self, Autosave, Restored};
 use crate::run::Run;
 use crate::studio::Notice;
 use crate::widgets::{button, closest, div, dynamic, icon_button, nothing, prose, span};
-use crate::{Panel, Studio, bar, canvas, files, picker, problems};
+use crate::{Panel, Studio, bar, canvas, dialog, files, library, picker, problems, source};
 
 const NOTICE_MILLISECONDS: u32 = 8000;
 
@@ -36,9 +35,17 @@ fn page(mut restored: Restored) -> AnyView {
         (Panel::Bottom, "bottom"),
     ];
     let [left, right, bottom] = panels.map(|(place, class)| panel(studio, place, class));
+    library::keep_what_is_replaced(studio);
+    let [switch, source] = source::views(studio);
     let centre = div(
         "centre",
-        vec![canvas::view(studio), run.invitation(), notice(studio)],
+        vec![
+            div("strip", vec![switch, run.invitation()]),
+            canvas::view(studio),
+            source,
+            library::blank_state(studio),
+            notice(studio),
+        ],
     );
     let tabs = div(
         "tabs",
@@ -48,16 +55,15 @@ fn page(mut restored: Restored) -> AnyView {
             .collect(),
     );
     let workspace = view! { <main>{vec![left, centre, right, bottom, tabs]}</main> }.into_any();
-    div(
-        "app",
-        vec![
-            bar::view(studio, autosave, run),
-            autosave.banner(),
-            run.banner(),
-            workspace,
-            picker::dialog(studio),
-        ],
-    )
+    let parts = vec![
+        bar::view(studio, autosave, run),
+        autosave.banner(),
+        run.banner(),
+        workspace,
+        picker::dialog(studio),
+        dialog::view(studio),
+    ];
+    view! { <div class="app" node_ref=studio.root>{parts}</div> }.into_any()
 }
 
 fn panel(studio: Studio, place: Panel, class: &'static str) -> AnyView {
@@ -132,24 +138,14 @@ fn notice(studio: Studio) -> AnyView {
 
 /// The shortcuts and the context menu that work everywhere.
 fn listen(studio: Studio) {
-    window_event_listener(ev::keydown, move |event| {
-        // Search boxes are no part of the document, and keep the browser's own undo.
-        let can_edit = studio.is_editable() && closest(&event, "[type=search]").is_none();
-        match shortcut(&event).as_str() {
-            "Ctrl+Z" if can_edit => studio.travel(true),
-            "Ctrl+Shift+Z" | "Ctrl+Y" if can_edit => studio.travel(false),
-            "Ctrl+K" => studio.offer_commands(),
-            "Ctrl+S" => files::save(studio),
-            "Ctrl+O" => files::choose(),
-            _ => return,
-        }
-        event.prevent_default();
-    });
+    window_event_listener(ev::keydown, move |event| studio.press_anywhere(&event));
+    studio.listen_for_pastes();
     window_event_listener(ev::contextmenu, move |event| {
         if studio.is_editable() && closest(&event, ".canvas, .tree").is_some() {
             event.prevent_default();
             closest(&event, "[data-key]")
                 .and_then(key_at)
+                .filter(|key| !untrack(|| studio.is_selected(*key)))
                 .inspect(|key| studio.select(*key));
             studio.offer_commands();
         }

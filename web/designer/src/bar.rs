@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use crate::document::Document;
 use crate::draft::Autosave;
 use crate::picker::Choice;
 use crate::run::Run;
-use crate::widgets::{any_button, button, div, icon};
-use crate::{Studio, files};
+use crate::widgets::{any_button, button, div, icon, icon_button};
+use crate::{Studio, files, library};
+
+const THEME: &str = "tabane-theme";
 
 pub fn view(studio: Studio, autosave: Autosave, run: Run) -> AnyView {
     let name = Memo::new(move |_| {
@@ -35,11 +36,21 @@ pub fn view(studio: Studio, autosave: Autosave, run: Run) -> AnyView {
         vec![travel("undo", "Undo", true), travel("redo", "Redo", false)],
     );
     let file_buttons = vec![
-        button("new", "New", move || offer_new(studio)),
-        button("open", "Open", files::choose),
+        button("new", "New", move || library::offer_new(studio)),
+        button("library", "Library", move || library::open(studio)),
+        button("open", "Open", move || files::choose(studio)),
         button("save", "Save file", move || files::save(studio)),
+        button("image", "Export SVG", move || files::export(studio)),
+        icon_button("more", "More", move || studio.offer_general_commands()),
         files::input(studio),
     ];
+    Effect::new(move || {
+        let stored = local_storage().and_then(|storage| storage.get_item(THEME).ok()?);
+        studio
+            .root
+            .get()
+            .map(|root| root.set_attribute("data-theme", &stored.unwrap_or_default()));
+    });
     view! {
         <header class="bar">
             <span class="brand">{icon("tabane")}<span>"Tabane"</span></span>
@@ -50,15 +61,33 @@ pub fn view(studio: Studio, autosave: Autosave, run: Run) -> AnyView {
     .into_any()
 }
 
-fn offer_new(studio: Studio) {
-    let blank = move || {
-        studio.load(Document::blank(), "Started a blank process.".into());
-        studio.inspect(studio.current().root().key, "/name");
+fn local_storage() -> Option<web_sys::Storage> {
+    window().local_storage().ok()?
+}
+
+pub fn offer_themes(studio: Studio) {
+    let current = studio
+        .root
+        .get_untracked()
+        .and_then(|root| root.get_attribute("data-theme"));
+    let choice = |(theme, label): (&'static str, &str)| {
+        let hint = if current.as_deref() == Some(theme) {
+            "In use"
+        } else {
+            ""
+        };
+        Choice::new("theme", label, hint, move || {
+            studio
+                .root
+                .get_untracked()
+                .map(|root| root.set_attribute("data-theme", theme));
+            local_storage().map(|storage| storage.set_item(THEME, theme));
+        })
     };
-    let example = move || studio.load(files::example(), "Opened the example.".into());
-    let choices = vec![
-        Choice::new("new", "Blank process", "Start from nothing", blank),
-        Choice::new("flow", "Expense approval", "The example", example),
+    let themes = [
+        ("", "As the system is set"),
+        ("light", "Light"),
+        ("dark", "Dark"),
     ];
-    studio.offer("New process".into(), choices);
+    studio.offer("Theme".into(), themes.map(choice).into());
 }

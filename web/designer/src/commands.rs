@@ -1,12 +1,13 @@
-//! What can be done to the selected node, from a menu, a button or the keyboard.
+//! What can be done to the selection and to the whole process, from a menu, a button or the keyboard.
 
 use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
-use crate::Studio;
-use crate::document::{Document, Gap, Key, Kind, Node, Outcome, Slot, capitalize, parse};
+use crate::document::{Document, Gap, Key, Kind, Node, Slot, capitalize, count, parse};
+use crate::layout::Arrangement;
 use crate::picker::Choice;
-use crate::widgets::focus_soon;
+use crate::widgets::{closest, div, element, span};
+use crate::{Panel, Studio, bar, comparison, files, library};
 
 pub struct Command {
     pub icon: &'static str,
@@ -15,6 +16,10 @@ pub struct Command {
     pub keys: &'static str,
     /// The inspector has a button for it.
     pub prominent: bool,
+    /// It acts on all that is selected.
+    takes_many: bool,
+    /// It changes the draft, and so is for Design alone.
+    edits: bool,
     applies: fn(&Document, &Node) -> bool,
     pub run: fn(Studio, Key),
 }
@@ -31,6 +36,8 @@ const fn command(
         label,
         keys,
         prominent: false,
+        takes_many: false,
+        edits: true,
         applies,
         run,
     }
@@ -39,6 +46,37 @@ const fn command(
 const fn prominent(command: Command) -> Command {
     Command {
         prominent: true,
+        ..command
+    }
+}
+
+const fn many(command: Command) -> Command {
+    Command {
+        takes_many: true,
+        ..command
+    }
+}
+
+const fn harmless(command: Command) -> Command {
+    Command {
+        edits: false,
+        ..command
+    }
+}
+
+/// A command whose keys work wherever the focus is, and that needs no selection.
+const fn general(
+    icon: &'static str,
+    label: &'static str,
+    keys: &'static str,
+    run: fn(Studio, Key),
+) -> Command {
+    harmless(many(command(icon, label, keys, |_, _| true, run)))
+}
+
+const fn editing(command: Command) -> Command {
+    Command {
+        edits: true,
         ..command
     }
 }
@@ -60,9 +98,10 @@ fn lacks(node: &Node, slot: Slot) -> bool {
 }
 
 #[rustfmt::skip]
-static COMMANDS: [Command; 21] = [
+static COMMANDS: &[Command] = &[
     command("plus", "Add step", "A", |_, _| true, |studio, key| studio.add_at(studio.current().gap_for(key))),
     command("plus", "Add step before", "Shift+A", is_activity, |studio, key| studio.add_at(Gap::Before(key))),
+    command("flow", "Add step in parallel", "P", Document::can_wrap, Studio::add_beside),
     prominent(command("plus", "Add case", "B", |_, node| node.kind == Kind::Switch, add_arm)),
     prominent(command("plus", "Add branch", "B", |_, node| matches!(node.kind, Kind::Flow | Kind::Pick), add_arm)),
     prominent(command("link", "Add edge", "B", |_, node| node.kind == Kind::Graph,
@@ -71,6 +110,10 @@ static COMMANDS: [Command; 21] = [
         |studio, key| append(studio, key, Slot::OnEvent, r#"{"timer":{"after":"P2D"}}"#, "/timer/after"))),
     prominent(command("onFault", "Handle failure", "F", takes_handlers, |studio, key| append(studio, key, Slot::OnFault, "{}", "/name"))),
     prominent(command("link", "Link to…", "L", Document::can_connect_from, Studio::choose_link_target)),
+    prominent(many(command("scope", "Wrap in…", "W", Document::can_wrap, |studio, _| studio.offer_wrapping()))),
+    prominent(command("unwrap", "Unwrap", "U", Document::can_unwrap, |studio, key| {
+        studio.edit_and_tell(studio.current().unwrap(key), format!("Unwrapped {}.", studio.describe(&[key])));
+    })),
     command("receive", "Handle message", "", takes_handlers,
         |studio, key| append(studio, key, Slot::OnEvent, r#"{"message":"$id"}"#, "/message")),
     command("signal", "Handle signal", "", takes_handlers,
@@ -81,22 +124,80 @@ static COMMANDS: [Command; 21] = [
         |studio, key| append(studio, key, Slot::OnTerminate, "{}", "")),
     command("rename", "Rename", "F2", |_, node| node.kind.has_id(), |studio, key| studio.inspect(key, "/name")),
     command("rename", "Inspect", "Enter", |_, _| true, |studio, key| studio.inspect(key, "")),
-    command("up", "Move up", "Alt+Up", is_movable, |studio, key| _ = studio.edit(studio.current().shift(key, -1))),
-    command("down", "Move down", "Alt+Down", is_movable, |studio, key| _ = studio.edit(studio.current().shift(key, 1))),
+    harmless(command("chevron", "Collapse or expand", "Space", Arrangement::can_collapse, Studio::toggle_collapsed)),
+    many(command("copy", "Copy", "Ctrl+C", is_activity, |studio, _| studio.copy(false))),
+    many(command("cut", "Cut", "Ctrl+X", is_activity, |studio, _| studio.copy(true))),
+    many(command("paste", "Paste", PASTE, |_, _| true, |studio, _| studio.ask_to_paste())),
+    many(command("copy", "Duplicate", "Ctrl+D", is_activity, |studio, _| studio.duplicate())),
+    many(command("up", "Move up", "Alt+Up", is_movable, |studio, _| shift(studio, -1))),
+    many(command("down", "Move down", "Alt+Down", is_movable, |studio, _| shift(studio, 1))),
     command("up", "Move to the previous gap", "Alt+Left", is_activity, |studio, key| _ = studio.edit(studio.current().step(key, -1))),
     command("down", "Move to the next gap", "Alt+Right", is_activity, |studio, key| _ = studio.edit(studio.current().step(key, 1))),
-    command("move", "Move to…", "M", is_activity, choose_destination),
+    many(command("move", "Move to…", "M", is_activity, choose_destination)),
+    many(command("select", "Select the previous step too", "Shift+Up", is_activity, |studio, _| studio.extend_selection(-1))),
+    many(command("select", "Select the next step too", "Shift+Down", is_activity, |studio, _| studio.extend_selection(1))),
+    many(command("select", "Select all", "Ctrl+A", |_, _| true, |studio, _| studio.select_all())),
     command("sequence", "Select the sequence around it", "", |document, node| {
         document.parent(node.key).is_some_and(|parent| document.is_lane(parent))
     }, |studio, key| _ = studio.current().parent(key).map(|parent| studio.inspect(parent.key, ""))),
-    command("delete", "Delete", "Delete", |_, node| node.kind != Kind::Process, Studio::delete),
+    many(command("delete", "Delete", "Delete", |_, node| node.kind != Kind::Process, |studio, _| studio.delete())),
 ];
 
-pub fn available(document: &Document, node: &Node) -> Vec<&'static Command> {
-    COMMANDS
-        .iter()
-        .filter(|command| (command.applies)(document, node))
-        .collect()
+#[rustfmt::skip]
+static GENERAL: &[Command] = &[
+    editing(general("undo", "Undo", "Ctrl+Z", |studio, _| studio.travel(true))),
+    editing(general("redo", "Redo", "Ctrl+Shift+Z", |studio, _| studio.travel(false))),
+    general("search", "Search", "Ctrl+F", |studio, _| {
+        studio.open_panel.set(Some(Panel::Left));
+        studio.focus(&["[type=search]"]);
+    }),
+    editing(general("source", "Switch between canvas and source", "Ctrl+E", |studio, _| studio.show_source(!studio.shows_source.get_untracked()))),
+    general("chevron", "Collapse all", "", |studio, _| studio.collapse_all()),
+    general("chevron", "Expand all", "", |studio, _| studio.collapsed.set(Default::default())),
+    general("new", "New blank process", "", |studio, _| library::start_blank(studio)),
+    general("open", "Open a file", "Ctrl+O", |studio, _| files::choose(studio)),
+    general("save", "Save file", "Ctrl+S", |studio, _| files::save(studio)),
+    general("image", "Export SVG", "", |studio, _| files::export(studio)),
+    general("library", "Library", "", |studio, _| library::open(studio)),
+    general("library", "Keep this version in the library", "", |studio, _| library::keep_draft(studio)),
+    general("compare", "Compare with…", "", |studio, _| comparison::offer(studio)),
+    general("theme", "Theme…", "", |studio, _| bar::offer_themes(studio)),
+    general("keys", "Keyboard shortcuts", "?", |studio, _| studio.list_keys()),
+];
+
+/// These keys are left to the browser, whose paste event needs no permission.
+const PASTE: &str = "Ctrl+V";
+
+/// The keys that no command has.
+const OTHER_KEYS: [(&str, &str); 7] = [
+    ("Select in reading order", "Up Down Home End"),
+    ("Select the container, or go inside", "Left Right"),
+    ("List commands", "Ctrl+K"),
+    ("Confirm a field, and add the next step", "Shift+Enter"),
+    ("Complete a name in an expression", "Ctrl+Space"),
+    ("Back to the canvas, and to one selected step", "Escape"),
+    ("Zoom in, out, to fit", "+ - 0"),
+];
+
+impl Command {
+    fn choice(&'static self, studio: Studio) -> Choice {
+        Choice::new(self.icon, self.label, self.keys, move || {
+            (self.run)(studio, studio.selection.get_untracked())
+        })
+    }
+}
+
+/// The commands for these nodes.
+pub fn available(document: &Document, keys: &[Key]) -> Vec<&'static Command> {
+    let fits = |command: &&Command| {
+        (command.takes_many || keys.len() == 1)
+            && keys.iter().all(|key| {
+                document
+                    .get(*key)
+                    .is_some_and(|node| (command.applies)(document, node))
+            })
+    };
+    COMMANDS.iter().filter(fits).collect()
 }
 
 fn add_arm(studio: Studio, key: Key) {
@@ -107,19 +208,29 @@ fn append(studio: Studio, key: Key, slot: Slot, template: &str, field: &str) {
     studio.create(studio.current().append(key, slot, parse(template)), field);
 }
 
-fn choose_destination(studio: Studio, key: Key) {
-    let document = studio.current();
-    let gaps = document
-        .gaps()
-        .into_iter()
-        .filter(|gap| document.check_move(key, *gap).is_ok());
+fn shift(studio: Studio, direction: isize) {
+    let keys = studio.selected();
+    if studio
+        .edit(studio.current().shift(&keys, direction))
+        .is_some()
+    {
+        studio.select_many(keys);
+    }
+}
+
+fn choose_destination(studio: Studio, _: Key) {
+    let (document, keys) = (studio.current(), studio.selected());
+    let gaps = document.gaps().into_iter().filter(|gap| {
+        keys.iter()
+            .all(|key| document.check_move(*key, *gap).is_ok())
+    });
     let choice = |gap: Gap| {
         let parent = document
             .parent(gap.key())
             .filter(|_| matches!(gap, Gap::Before(_) | Gap::After(_)));
         let hint =
             parent.map(|parent| format!("in {}", document.full_title(document.visible(parent))));
-        let action = move || _ = studio.edit(studio.current().move_to(key, gap));
+        let action = move || studio.move_to(&studio.selected(), gap);
         Choice::new(
             "move",
             capitalize(document.describe_gap(gap)),
@@ -128,53 +239,33 @@ fn choose_destination(studio: Studio, key: Key) {
         )
     };
     studio.offer(
-        format!("Move {}", document.title(&document[key])),
+        format!("Move {}", studio.describe(&keys)),
         gaps.map(choice).collect(),
     );
 }
 
 impl Studio {
-    /// Makes an edit that adds a node, and puts the caret in one of its fields.
-    fn create(self, outcome: Outcome, field: &str) {
-        match self.edit(outcome) {
-            Some(key) if !self.current().is_lane(&self.current()[key]) => self.inspect(key, field),
-            _ => focus_soon(&[".canvas".into()]),
+    /// Such as "Pay claim" or "3 steps".
+    pub(crate) fn describe(self, keys: &[Key]) -> String {
+        let document = self.current();
+        match keys {
+            [key] => document.title(&document[*key]),
+            _ => count(keys.len(), "step"),
         }
     }
 
-    /// Asks what to add at a gap, unless there is only one answer.
-    pub(crate) fn add_at(self, gap: Gap) {
-        let document = self.current();
-        if let Gap::Arm(key) = gap {
-            return self.create(document.add_arm(key), "");
-        }
-        let kinds =
-            Kind::activities().filter(|kind| *kind != Kind::Gateway || document.is_in_graph(gap));
-        let choices = kinds.map(|kind| {
-            let about = kind.about();
-            let icon = if kind == Kind::Gateway {
-                "switch"
-            } else {
-                about.name
-            };
-            let action = move || self.create(self.current().insert(gap, kind), "/name");
-            Choice {
-                alias: about.name,
-                ..Choice::new(icon, about.label, about.purpose, action)
-            }
-        });
-        self.offer(
-            format!("Add step {}", document.describe_gap(gap)),
-            choices.collect(),
-        );
-    }
-
-    pub(crate) fn delete(self, key: Key) {
-        let document = self.current();
+    pub(crate) fn delete(self) {
+        let keys = self.selected();
         self.edit_and_tell(
-            document.delete(key),
-            format!("Deleted {}.", document.title(&document[key])),
+            self.current().delete(&keys),
+            format!("Deleted {}.", self.describe(&keys)),
         );
+    }
+
+    pub(crate) fn move_to(self, keys: &[Key], gap: Gap) {
+        if self.edit(self.current().move_to(keys, gap)).is_some() {
+            self.select_many(keys.to_vec());
+        }
     }
 
     pub(crate) fn connect(self, from: Key, to: Key) {
@@ -206,24 +297,83 @@ impl Studio {
         );
     }
 
-    /// Lists what can be done to the selected node, with the shortcuts.
+    fn allowed(
+        self,
+        commands: impl IntoIterator<Item = &'static Command>,
+    ) -> Vec<&'static Command> {
+        commands
+            .into_iter()
+            .filter(|command| self.is_editable() || !command.edits)
+            .collect()
+    }
+
+    /// Lists what can be done to the selection, and then to the process, with the shortcuts.
     pub(crate) fn offer_commands(self) {
-        let (document, key) = (self.current(), self.selection.get_untracked());
-        let choice = |command: &'static Command| {
-            Choice::new(command.icon, command.label, command.keys, move || {
-                (command.run)(self, key)
-            })
-        };
-        if self.is_editable() {
-            let choices = available(&document, &document[key])
-                .into_iter()
-                .map(choice)
-                .collect();
-            self.offer(
-                format!("Actions for {}", document.title(&document[key])),
-                choices,
-            );
+        let keys = self.selected();
+        let commands = self.allowed(available(&self.current(), &keys).into_iter().chain(GENERAL));
+        let choices = commands
+            .iter()
+            .map(|command| command.choice(self))
+            .collect();
+        self.offer(format!("Actions for {}", self.describe(&keys)), choices);
+    }
+
+    pub(crate) fn offer_general_commands(self) {
+        let choices = self
+            .allowed(GENERAL)
+            .iter()
+            .map(|command| command.choice(self))
+            .collect();
+        self.offer("Commands".into(), choices);
+    }
+
+    fn list_keys(self) {
+        self.open_dialog("Keyboard shortcuts".into(), "narrow", || {
+            let commands = COMMANDS
+                .iter()
+                .chain(GENERAL)
+                .map(|command| (command.label, command.keys));
+            let row = |(label, keys): (&str, &str)| {
+                let keys = keys
+                    .split(' ')
+                    .map(|key| element("kbd", "", None, vec![span("", key.into())]));
+                div(
+                    "",
+                    [span("", label.into())].into_iter().chain(keys).collect(),
+                )
+            };
+            div(
+                "keys",
+                OTHER_KEYS
+                    .into_iter()
+                    .chain(commands)
+                    .filter(|(_, keys)| !keys.is_empty())
+                    .map(row)
+                    .collect(),
+            )
+        });
+    }
+
+    /// Handles the keys that work wherever the focus is.
+    pub(crate) fn press_anywhere(self, event: &KeyboardEvent) {
+        let keys = shortcut(event).replace("Ctrl+Y", "Ctrl+Shift+Z");
+        let is_typing = closest(event, "input, textarea, select").is_some();
+        // Search boxes and the source keep the browser's own undo.
+        let is_for_the_box =
+            keys.ends_with("+Z") && closest(event, "[type=search], .source").is_some();
+        if is_for_the_box || is_typing && !keys.starts_with("Ctrl+") || event.default_prevented() {
+            return;
         }
+        match self
+            .allowed(GENERAL)
+            .into_iter()
+            .find(|command| command.keys == keys && !keys.is_empty())
+        {
+            Some(command) => (command.run)(self, self.selection.get_untracked()),
+            None if keys == "Ctrl+K" => self.offer_commands(),
+            None => return,
+        }
+        event.prevent_default();
     }
 
     /// Handles a key on the canvas or in the outline. `rows` are what the arrows go through.
@@ -249,17 +399,16 @@ impl Studio {
                 .outline_children(&document[key])
                 .first()
                 .map(|child| child.key),
-            "?" | "Shift+?" => {
-                self.offer_commands();
-                None
-            }
+            "Escape" if !self.others.read_untracked().is_empty() => Some(key),
+            "" | PASTE => return,
             keys => {
-                let command = available(&document, &document[key])
-                    .into_iter()
-                    .find(|command| command.keys == keys);
-                let Some(command) = command.filter(|_| self.is_editable()) else {
+                let selected = self.selected();
+                let commands = self.allowed(available(&document, &selected));
+                let Some(command) = commands.into_iter().find(|command| command.keys == keys)
+                else {
                     return;
                 };
+                let key = selected[0];
                 (command.run)(self, key);
                 None
             }
@@ -274,7 +423,7 @@ pub fn shortcut(event: &KeyboardEvent) -> String {
     let modifiers = [
         (event.ctrl_key() || event.meta_key(), "Ctrl+"),
         (event.alt_key(), "Alt+"),
-        (event.shift_key(), "Shift+"),
+        (event.shift_key() && event.key() != "?", "Shift+"),
     ];
     let held: String = modifiers
         .into_iter()
@@ -282,6 +431,7 @@ pub fn shortcut(event: &KeyboardEvent) -> String {
         .collect();
     let key = event
         .key()
+        .replace(' ', "Space")
         .replace("Arrow", "")
         .replace("Backspace", "Delete");
     held + &capitalize(key)

@@ -7,16 +7,17 @@ use leptos::task::spawn_local;
 use wasm_bindgen::JsCast;
 use web_sys::{FileList, HtmlElement, HtmlInputElement};
 
-use crate::Studio;
 use crate::document::Document;
+use crate::layout::{Arrangement, svg};
 use crate::studio::Notice;
-use crate::widgets::find;
+use crate::{Studio, comparison};
 
 const MOST_REASONS: usize = 20;
 
+pub const EXAMPLE: &[u8] = include_bytes!("../../../examples/expense.tabane.json");
+
 pub fn example() -> Document {
-    Document::open(include_bytes!("../../../examples/expense.tabane.json"))
-        .expect("the example is well formed")
+    Document::open(EXAMPLE).expect("the example is well formed")
 }
 
 pub fn save(studio: Studio) {
@@ -27,8 +28,24 @@ pub fn save(studio: Studio) {
     );
 }
 
+/// Downloads the drawing, with what is collapsed as it is on the canvas.
+pub fn export(studio: Studio) {
+    let document = studio.current();
+    let arrangement = Arrangement {
+        collapsed: studio.collapsed.get_untracked(),
+        opening: None,
+    };
+    let drawing = svg::draw(&document, &arrangement, &|_| None);
+    download(&format!("{}.svg", document.root().id()), &drawing);
+}
+
 pub fn download(name: &str, text: &str) {
-    let url = ObjectUrl::from(Blob::new_with_options(text, Some("application/json")));
+    let media_type = if name.ends_with(".svg") {
+        "image/svg+xml"
+    } else {
+        "application/json"
+    };
+    let url = ObjectUrl::from(Blob::new_with_options(text, Some(media_type)));
     let link: HtmlElement = document()
         .create_element("a")
         .expect("`a` is an element")
@@ -40,11 +57,26 @@ pub fn download(name: &str, text: &str) {
     Timeout::new(60_000, move || drop(url)).forget();
 }
 
-pub fn choose() {
-    find("input[type=file]").inspect(|input| input.click());
+pub fn choose(studio: Studio) {
+    studio
+        .find("input[type=file].to-open")
+        .inspect(|input| input.click());
 }
 
-fn open(studio: Studio, files: Option<FileList>) {
+pub fn choose_to_compare(studio: Studio) {
+    studio
+        .find("input[type=file].to-compare")
+        .inspect(|input| input.click());
+}
+
+/// What is done with a file that has been read, and with its name.
+type Use = fn(Studio, Document, String);
+
+fn open(studio: Studio, document: Document, name: String) {
+    studio.load(document, format!("Opened {name}."));
+}
+
+fn read(studio: Studio, files: Option<FileList>, then: Use) {
     let Some(files) = files.filter(|files| files.length() > 0) else {
         return;
     };
@@ -64,7 +96,7 @@ fn open(studio: Studio, files: Option<FileList>) {
             return studio.scenario.set(Some((file.name(), bytes.clone())));
         }
         match bytes.and_then(|bytes| Document::open(&bytes)) {
-            Ok(document) => studio.load(document, format!("Opened {}.", file.name())),
+            Ok(document) => then(studio, document, file.name()),
             Err(mut details) => {
                 if details.len() > MOST_REASONS {
                     let more = details.split_off(MOST_REASONS).len();
@@ -91,15 +123,23 @@ pub fn input(studio: Studio) -> AnyView {
             .filter(|files| files.length() > 0);
         if files.is_some() {
             event.prevent_default();
-            open(studio, files);
+            read(studio, files, open);
         }
     });
+    vec![
+        file_input(studio, "to-open", open),
+        file_input(studio, "to-compare", comparison::with_draft),
+    ]
+    .into_any()
+}
+
+fn file_input(studio: Studio, class: &'static str, then: Use) -> AnyView {
     let on_change = move |event: web_sys::Event| {
         let input = event_target::<HtmlInputElement>(&event);
-        open(studio, input.files());
+        read(studio, input.files(), then);
         // Choosing the same file again has to count as a change.
         input.set_value("");
     };
-    view! { <input type="file" accept=".json,application/json" hidden on:change=on_change /> }
+    view! { <input type="file" class=class accept=".json,application/json" hidden on:change=on_change /> }
         .into_any()
 }

@@ -1,14 +1,19 @@
 //! The process as an ARIA tree, with a search box and the process's variables.
 
-use foldhash::HashSet;
+use std::sync::Arc;
+
+use leptos::html::{Div, Input};
 use leptos::prelude::*;
 use web_sys::{KeyboardEvent, MouseEvent};
 
-use crate::canvas::{key_at, start_drag};
+use crate::canvas::{Drag, key_at, start_drag};
 use crate::commands::shortcut;
-use crate::document::{Key, Row};
+use crate::document::{Gap, Key, Row, capitalize, count};
 use crate::overlay::Marks;
-use crate::widgets::{closest, div, dynamic, icon, icon_button, keyed, reveal_soon, span};
+use crate::picker::Choice;
+use crate::widgets::{
+    after_render, choice, closest, div, dynamic, icon, icon_button, keyed, scroll_to_show, span,
+};
 use crate::{Studio, inspector};
 
 const ROW_HEIGHT: usize = 28;
@@ -21,8 +26,9 @@ pub fn panel(studio: Studio) -> AnyView {
 
 /// The search box and the tree.
 pub fn tree(studio: Studio) -> AnyView {
-    let query = RwSignal::new(String::new());
-    let collapsed = RwSignal::new(HashSet::<Key>::default());
+    let (query, collapsed) = (studio.query, studio.collapsed);
+    let (search, list) = (NodeRef::<Input>::new(), NodeRef::<Div>::new());
+    on_cleanup(move || _ = query.try_set(String::new()));
     let scrolled = RwSignal::new(0_usize);
     let rows_on_screen = || {
         window()
@@ -39,7 +45,7 @@ pub fn tree(studio: Studio) -> AnyView {
     on_cleanup(move || resizing.remove());
     let rows = Memo::new(move |_| {
         let (document, collapsed) = (studio.shown(), collapsed.read());
-        match query.read().trim() {
+        match query.read().as_str() {
             "" => document.rows(&|key| collapsed.contains(&key)),
             text => document.search(text),
         }
@@ -50,19 +56,38 @@ pub fn tree(studio: Studio) -> AnyView {
             .position(|row| row.key == studio.selection.get())
     });
     Effect::new(move || {
-        let (document, key) = (studio.current(), studio.selection.get());
-        let hides_selection = |holder: &Key| *holder != key && document.is_within(key, *holder);
-        if collapsed.read_untracked().iter().any(hides_selection) {
-            collapsed.write().retain(|holder| !hides_selection(holder));
+        if let Some(index) = selected.get() {
+            let (top, height) = ((index * ROW_HEIGHT) as i32, ROW_HEIGHT as i32);
+            after_render(move || {
+                _ = list
+                    .try_get_untracked()
+                    .flatten()
+                    .map(|list| scroll_to_show(&list, top, height))
+            });
         }
-        selected.track();
-        reveal_soon(".tree > .marker");
     });
-    let toggle = move |key: Key| {
-        let mut collapsed = collapsed.write();
-        if !collapsed.remove(&key) {
-            collapsed.insert(key);
-        }
+    let on_search_key = move |event: KeyboardEvent| {
+        let (here, length) = (selected.get_untracked(), rows.read_untracked().len());
+        let index = match shortcut(&event).as_str() {
+            "Escape" => {
+                search
+                    .get_untracked()
+                    .inspect(|search| search.set_value(""));
+                query.set(String::new());
+                return studio.focus_centre();
+            }
+            _ if length == 0 || event.is_composing() => return,
+            "Enter" | "Down" => here.map_or(0, |here| here + 1),
+            "Shift+Enter" | "Up" => here.unwrap_or(0) + length - 1,
+            _ => return,
+        };
+        event.prevent_default();
+        let key = rows.read_untracked()[index % length].key;
+        studio.select(key);
+    };
+    let found = move || match query.read().is_empty() {
+        true => String::new(),
+        false => format!("{} found", rows.read().len()),
     };
     let on_key = move |event: KeyboardEvent| {
         let row = selected
@@ -84,7 +109,7 @@ pub fn tree(studio: Studio) -> AnyView {
                     expanded: Some(false),
                     ..
                 }),
-            ) => toggle(key),
+            ) => studio.toggle_collapsed(key),
             _ => studio.press(&event, &|| {
                 rows.read_untracked().iter().map(|row| row.key).collect()
             }),
@@ -94,9 +119,9 @@ pub fn tree(studio: Studio) -> AnyView {
         let Some(key) = closest(&event, "[data-key]").and_then(key_at) else {
             return;
         };
-        studio.select(key);
+        studio.click(key, &event);
         if closest(&event, ".twisty").is_some() {
-            toggle(key);
+            studio.toggle_collapsed(key);
         }
     };
     let first = Memo::new(move |_| {
@@ -120,11 +145,6 @@ pub fn tree(studio: Studio) -> AnyView {
             first.get() * ROW_HEIGHT
         )
     };
-    let marker = move || {
-        selected.get().map_or("display:none".into(), |index| {
-            format!("top:{}px", index * ROW_HEIGHT)
-        })
-    };
     let on_scroll = move |event: web_sys::Event| {
         scrolled.set(event_target::<web_sys::Element>(&event).scroll_top() as usize / ROW_HEIGHT)
     };
@@ -133,10 +153,14 @@ pub fn tree(studio: Studio) -> AnyView {
             type="search"
             aria-label="Search the outline"
             placeholder="Search"
-            on:input=move |event| query.set(event_target_value(&event))
+            on:input=move |event| query.set(event_target_value(&event).trim().to_lowercase())
+            on:keydown=on_search_key
+            node_ref=search
         />
         <div
             class="tree"
+            node_ref=list
+            aria-multiselectable="true"
             role="tree"
             aria-label="Outline"
             tabindex="0"
@@ -146,11 +170,11 @@ pub fn tree(studio: Studio) -> AnyView {
             on:pointerdown=move |event| start_drag(studio, &event)
             on:scroll=on_scroll
         >
-            <div class="marker" style=marker></div>
             <div class="rows" role="none" style=extent>
                 {keyed(in_view, move |row| item(studio, row))}
             </div>
         </div>
+        <p class="found hint" role="status">{found}</p>
     }
     .into_any()
 }
@@ -171,6 +195,13 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
             )
         })
     });
+    let drop_mark = Memo::new(
+        move |_| match studio.drag.read().as_ref().and_then(Drag::opening) {
+            Some((Gap::Before(other), _)) if other == key => "drop-before",
+            Some((Gap::After(other), _)) if other == key => "drop-after",
+            _ => "",
+        },
+    );
     let content = move || {
         let (icon_name, title, _, _, marks) = look.get();
         vec![
@@ -186,7 +217,7 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
             role="treeitem"
             id=format!("row-{}", key.0)
             data-key=key.0.to_string()
-            class=move || look.read().4.classes()
+            class=move || format!("{} {}", look.read().4.classes(), drop_mark.get())
             style=move || format!("--level:{}", level.get())
             title=move || look.read().1.clone()
             aria-label=move || look.with(|(_, title, kind, ..)| format!("{kind}{title}"))
@@ -194,7 +225,7 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
             aria-posinset=move || row().position.to_string()
             aria-setsize=move || row().siblings.to_string()
             aria-expanded=move || row().expanded.map(|expanded| expanded.to_string())
-            aria-selected=move || (studio.selection.get() == key).to_string()
+            aria-selected=move || studio.is_selected(key).to_string()
         >
             {dynamic(content)}
         </div>
@@ -204,17 +235,27 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
 }
 
 fn variables(studio: Studio) -> AnyView {
-    let list = Memo::new(move |_| studio.document.read().root().fields["variables"].clone());
+    let list = Memo::new(move |_| studio.document.read().root().items("variables").to_vec());
     let process = move || studio.current().root().key;
     let entry = move |(index, variable): (usize, &serde_json::Value)| {
-        let text =
-            |field: &str, missing: &str| variable[field].as_str().unwrap_or(missing).to_owned();
-        view! {
-            <button type="button" on:click=move |_| studio.inspect(process(), &format!("/variables/{index}/name"))>
-                {vec![span("code", text("name", "")), span("hint", text("type", "any"))]}
-            </button>
-        }
-        .into_any()
+        let name = variable["name"].as_str().unwrap_or_default();
+        let kind = inspector::type_in_words(variable).to_lowercase();
+        let pointer = move || format!("/variables/{index}/name");
+        let content = vec![span("code", name.into()), span("hint", kind.clone())];
+        let edit = Arc::new(move || studio.inspect(process(), &pointer()));
+        let uses = icon_button("search", format!("Uses of {name}"), move || {
+            offer_uses(studio, process(), &pointer())
+        });
+        let entry = div(
+            "variable",
+            vec![
+                choice("", format!("{name} {kind}"), false, content, edit),
+                uses,
+            ],
+        );
+        name.to_lowercase()
+            .contains(&*studio.query.read())
+            .then_some(entry)
     };
     let add = icon_button("plus", "New process variable", move || {
         inspector::add_variable(studio, process())
@@ -222,15 +263,42 @@ fn variables(studio: Studio) -> AnyView {
     let entries = dynamic(move || {
         div(
             "entries",
-            list.read()
-                .as_array()
-                .into_iter()
-                .flatten()
-                .enumerate()
-                .map(entry)
-                .collect(),
+            list.read().iter().enumerate().filter_map(entry).collect(),
         )
     });
     view! { <div class="variables"><header><h2>"Variables"</h2>{add}</header>{entries}</div> }
         .into_any()
+}
+
+fn offer_uses(studio: Studio, owner: Key, declaration: &str) {
+    let document = studio.current();
+    let name = document.name_at(owner, declaration);
+    let uses = document.uses(owner, declaration);
+    let title = capitalize(format!("{} of {name}", count(uses.len(), "use")));
+    let mut choices = Vec::new();
+    for (node, pointer, text) in uses {
+        let (key, hint) = (
+            node.key,
+            if pointer.starts_with("/form") {
+                "on its form"
+            } else {
+                text
+            },
+        );
+        choices.push(Choice::new(
+            node.icon(),
+            document.full_title(node),
+            hint,
+            move || studio.inspect(key, &pointer),
+        ));
+    }
+    let declaration = declaration.to_owned();
+    let rename = move || studio.inspect(owner, &declaration);
+    choices.push(Choice::new(
+        "rename",
+        format!("Rename {name}"),
+        "Its uses follow",
+        rename,
+    ));
+    studio.offer(title, choices);
 }

@@ -7,14 +7,27 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use crate::Studio;
-use crate::widgets::{Action, closest, dynamic, focus_soon, icon, reveal_soon, span};
+use crate::widgets::{Action, closest, div, dynamic, icon, nothing, prose, scroll_to_show, span};
 
+const ROW_HEIGHT: i32 = 36;
 const MOST_SHOWN: usize = 100;
 
 #[derive(Clone)]
 pub struct Picker {
     pub title: String,
     pub choices: Arc<Vec<Choice>>,
+    pub reader: Option<Reader>,
+}
+
+/// Makes choices of what is typed.
+#[derive(Clone)]
+pub struct Reader {
+    /// What can be typed, with code between backticks.
+    pub help: &'static str,
+    #[expect(clippy::type_complexity, reason = "it is one plain function")]
+    pub read: Arc<dyn Fn(&str) -> Vec<Choice> + Send + Sync>,
+    /// What Shift+Enter does after the choice.
+    pub go_on: Option<fn(Studio)>,
 }
 
 #[derive(Clone)]
@@ -63,9 +76,14 @@ impl Choice {
 
 impl Studio {
     pub fn offer(self, title: String, choices: Vec<Choice>) {
+        self.offer_or_read(title, choices, None);
+    }
+
+    pub fn offer_or_read(self, title: String, choices: Vec<Choice>, reader: Option<Reader>) {
         self.picker.set(Some(Picker {
             title,
             choices: Arc::new(choices),
+            reader,
         }));
     }
 }
@@ -81,10 +99,17 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
             .map(|picker| picker.title.clone())
     };
     let matches = move || -> Vec<Choice> {
-        let Some(Picker { choices, .. }) = studio.picker.get() else {
+        let Some(Picker {
+            choices, reader, ..
+        }) = studio.picker.get()
+        else {
             return Vec::new();
         };
-        let query = query.read().trim().to_lowercase();
+        let typed = query.get();
+        let query = typed.trim().to_lowercase();
+        let read = reader
+            .filter(|_| !query.is_empty())
+            .map(|reader| (reader.read)(typed.trim()));
         let ranks: Vec<_> = choices.iter().map(|choice| choice.rank(&query)).collect();
         let of_rank = |rank| {
             choices
@@ -96,16 +121,27 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
             .flat_map(of_rank)
             .map(|(choice, _)| choice.clone())
             .take(MOST_SHOWN)
+            .chain(read.unwrap_or_default())
             .collect()
     };
     let close = move || {
         element.get_untracked().inspect(|dialog| dialog.close());
         studio.picker.set(None);
     };
-    let choose = move |index: usize| {
+    let choose = move |index: usize, goes_on: bool| {
         if let Some(choice) = untrack(matches).get(index) {
+            let reader = studio
+                .picker
+                .get_untracked()
+                .and_then(|picker| picker.reader);
+            let before = studio.draft();
             close();
             (choice.action)();
+            if goes_on && !Arc::ptr_eq(&before, &studio.draft()) {
+                reader
+                    .and_then(|reader| reader.go_on)
+                    .inspect(|go_on| go_on(studio));
+            }
         }
     };
     Effect::new(move || {
@@ -115,7 +151,7 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
             active.set(0);
             // A modal dialog would make the browser restyle the whole page, twice. This one covers it instead.
             dialog.show();
-            focus_soon(&[".picker input".into()]);
+            studio.focus(&[".picker input"]);
         } else {
             dialog.close();
         }
@@ -127,13 +163,18 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
             _ if event.is_composing() => return,
             "ArrowDown" => active.update(|index| *index = (*index + 1) % count),
             "ArrowUp" => active.update(|index| *index = (*index + count - 1) % count),
-            "Enter" => choose(active.get_untracked()),
+            "Enter" => choose(active.get_untracked(), event.shift_key()),
             "Escape" => close(),
             "Tab" => {}
             _ => return,
         }
         event.prevent_default();
-        reveal_soon(".picker [aria-selected=true]");
+        if event.key().starts_with("Arrow") {
+            let top = active.get_untracked() as i32 * ROW_HEIGHT;
+            studio
+                .find(".picker [role=listbox]")
+                .inspect(|list| scroll_to_show(list, top, ROW_HEIGHT + 12));
+        }
     };
     let option = move |(index, choice): (usize, Choice)| {
         view! {
@@ -149,11 +190,17 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
         }
         .into_any()
     };
+    let help = dynamic(
+        move || match studio.picker.get().and_then(|picker| picker.reader) {
+            Some(reader) => div("help", vec![prose(reader.help)]),
+            None => nothing(),
+        },
+    );
     let on_click = move |event: web_sys::MouseEvent| {
         let clicked = closest(&event, "[role=option]")
             .and_then(|option| option.id().strip_prefix("choice-")?.parse().ok());
         match clicked {
-            Some(index) => choose(index),
+            Some(index) => choose(index, event.shift_key()),
             None if closest(&event, ".picker > .box").is_none() => close(),
             None => {}
         }
@@ -186,6 +233,7 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
                 <div role="listbox" id="choices" aria-label="Choices" tabindex="-1">
                     {dynamic(move || matches().into_iter().enumerate().map(option).collect::<Vec<_>>().into_any())}
                 </div>
+                {help}
             </div>
         </dialog>
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
+use tabane_expr::is_identifier;
 use tabane_model::Diagnostic;
 
 use crate::Studio;
@@ -22,6 +23,8 @@ pub struct Problem {
     pub text: String,
     /// The field's text as it was checked, and as it is once repaired.
     pub repair: Option<(String, String)>,
+    /// A name that declaring a variable would make known.
+    pub undeclared: Option<String>,
 }
 
 #[derive(Default)]
@@ -43,6 +46,11 @@ impl Problems {
         let mut problems = Self::default();
         for diagnostic in errors.into_iter().chain(warnings) {
             let (key, pointer) = document.locate(&diagnostic.pointer);
+            let pointer = if diagnostic.code == "unassigned-task" {
+                "/candidateGroups"
+            } else {
+                pointer
+            };
             let (node, is_error) = (&document[key], diagnostic.is_error());
             let holders = document.ancestry(key).map(|holder| (holder.key, true));
             for place in holders.chain([(document.visible(node).key, false)]) {
@@ -62,7 +70,16 @@ impl Problems {
                     diagnostic.suggestion.unwrap_or_default()
                 ),
             };
+            let undeclared = checked
+                .and_then(|text| text.get(diagnostic.span.unwrap_or(0..text.len())))
+                .filter(|name| diagnostic.code == "unknown-variable" && is_identifier(name))
+                .filter(|_| {
+                    !pointer.starts_with("/correlate")
+                        && !pointer.starts_with("/startTimers")
+                        && !pointer.starts_with("/variables")
+                });
             problems.list.push(Problem {
+                undeclared: undeclared.map(str::to_owned),
                 key,
                 pointer: pointer.into(),
                 is_error,
@@ -132,9 +149,21 @@ pub(crate) fn explain(studio: Studio, problem: &Problem, text: AnyView) -> AnyVi
             }
         })
     });
+    let declare = problem.undeclared.clone().map(|name| {
+        button("plus", "Declare", move || {
+            studio.design();
+            let document = studio.current();
+            if document.get(key).is_some() {
+                studio.edit(Ok(document
+                    .unchanged(key)
+                    .declaring(&[serde_json::json!({ "name": name })])));
+            }
+        })
+    });
     let parts = [icon(severity(problem.is_error)), text]
         .into_iter()
-        .chain(repair);
+        .chain(repair)
+        .chain(declare);
     div(
         if problem.is_error {
             "problem error"

@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+use leptos::html::Div;
 use leptos::prelude::*;
 use tabane_model::limits::MAX_NESTING;
+use web_sys::HtmlElement;
 
 use crate::canvas::Drag;
+use crate::dialog::Dialog;
 use crate::document::{Change, Document, History, Key, Node, Outcome};
 use crate::overlay::Overlay;
 use crate::picker::Picker;
 use crate::problems::Problems;
-use crate::widgets::focus_soon;
+use crate::widgets::{after_render, find_in, focus};
 use crate::{inspector, outline, problems};
 
 /// What surrounds the canvas. Modes share the document, the selection and the viewport.
@@ -58,6 +62,12 @@ pub struct Studio {
     /// Another version, which is drawn in place of the draft in a mode that offers no edits.
     version: RwSignal<Option<Arc<Document>>>,
     pub selection: RwSignal<Key>,
+    /// What else is selected.
+    pub(crate) others: RwSignal<Vec<Key>>,
+    /// The nodes whose content the canvas and the outline fold away.
+    pub(crate) collapsed: RwSignal<HashSet<Key>>,
+    /// What is searched for, in lower case.
+    pub(crate) query: RwSignal<String>,
     /// These follow the document after a short delay.
     pub problems: RwSignal<Arc<Problems>>,
     /// States to show on the canvas and in the outline.
@@ -71,13 +81,28 @@ pub struct Studio {
     pub(crate) history: RwSignal<History>,
     pub(crate) notice: RwSignal<Option<Notice>>,
     pub(crate) drag: RwSignal<Option<Drag>>,
+    pub(crate) dialog: RwSignal<Option<Dialog>>,
+    /// The source takes the place of the canvas while the draft is edited.
+    pub(crate) shows_source: RwSignal<bool>,
+    /// The draft as it was when it was opened.
+    pub(crate) opened: StoredValue<Arc<Document>>,
+    /// The element around all of the designer.
+    pub(crate) root: NodeRef<Div>,
 }
 
 impl Studio {
     pub(crate) fn new(document: Document) -> Self {
+        let document = Arc::new(document);
         Self {
             selection: RwSignal::new(document.root().key),
-            document: RwSignal::new(Arc::new(document)),
+            opened: StoredValue::new(document.clone()),
+            document: RwSignal::new(document),
+            others: RwSignal::default(),
+            collapsed: RwSignal::default(),
+            query: RwSignal::default(),
+            dialog: RwSignal::default(),
+            shows_source: RwSignal::default(),
+            root: NodeRef::new(),
             version: RwSignal::default(),
             problems: RwSignal::default(),
             overlay: RwSignal::default(),
@@ -117,7 +142,7 @@ impl Studio {
                 .get(self.selection.get_untracked())
                 .and_then(|node| after.find(node.id()));
             self.version.set(version);
-            self.selection.set(selected.unwrap_or(after.root()).key);
+            self.select_only(selected.unwrap_or(after.root()).key);
         }
     }
 
@@ -144,20 +169,43 @@ impl Studio {
     }
 
     pub fn select(self, key: Key) {
-        if self.current().get(key).is_some() && self.selection.get_untracked() != key {
+        let is_alone = self.others.read_untracked().is_empty();
+        if self.current().get(key).is_some() && (self.selection.get_untracked() != key || !is_alone)
+        {
             self.history.write().end_typing();
-            self.selection.set(key);
+            self.select_only(key);
         }
+    }
+
+    /// The first element of this designer that matches a selector.
+    pub fn find(self, selector: &str) -> Option<HtmlElement> {
+        find_in(&*self.root.get_untracked()?, selector)
+    }
+
+    /// Focuses the first of these selectors that matches, once it has been drawn.
+    pub fn focus(self, selectors: &[&str]) {
+        let selectors: Vec<String> = selectors
+            .iter()
+            .map(|selector| (*selector).into())
+            .collect();
+        after_render(move || {
+            _ = selectors
+                .iter()
+                .find_map(|selector| self.find(selector))
+                .map(focus)
+        });
+    }
+
+    pub(crate) fn focus_centre(self) {
+        self.focus(&[".source textarea", ".canvas"]);
     }
 
     /// Selects a node, and puts the caret in the field at a JSON pointer, or else in the first field.
     pub fn inspect(self, key: Key, pointer: &str) {
         self.select(key);
         self.open_panel.set(Some(Panel::Right));
-        focus_soon(&[
-            inspector::selector(key, pointer),
-            ".inspector .field :is(input, textarea, select)".into(),
-        ]);
+        let first = ".inspector .field :is(input, textarea, select)";
+        self.focus(&[&inspector::selector(key, pointer), first]);
     }
 
     pub fn tell(self, text: String) {
@@ -190,7 +238,7 @@ impl Studio {
             side_effects,
         } = checked.map_err(|reason| self.tell(reason)).ok()?;
         self.replace(document, None);
-        self.selection.set(select);
+        self.select_only(select);
         let text = format!("{done} {}", side_effects.join(" "))
             .trim()
             .to_owned();
@@ -218,6 +266,7 @@ impl Studio {
         let root = document.root().key;
         self.design();
         self.picker.set(None);
+        self.dialog.set(None);
         self.drag.set(None);
         self.edit_and_tell(Ok(document.selecting(root)), done);
     }
@@ -230,7 +279,7 @@ impl Studio {
                 .travel(backwards, &self.current(), self.selection.get_untracked());
         if let Some((document, selection)) = version {
             self.document.set(Arc::new(document));
-            self.selection.set(selection);
+            self.select_only(selection);
             self.notice.set(None);
         }
     }

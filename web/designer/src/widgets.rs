@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use leptos::prelude::*;
 use leptos::svg;
-use wasm_bindgen::JsCast;
+use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{
     Element, HtmlElement, HtmlInputElement, HtmlTextAreaElement, ScrollIntoViewOptions,
     ScrollLogicalPosition,
@@ -87,6 +87,11 @@ pub fn element(
         .into_any()
 }
 
+/// A drawing of [`crate::layout::svg`], which has escaped the user's text.
+pub fn picture(svg: String) -> AnyView {
+    view! { <div class="picture" inner_html=svg></div> }.into_any()
+}
+
 pub fn heading(text: String) -> AnyView {
     element("h2", "", None, vec![span("", text)])
 }
@@ -161,7 +166,26 @@ pub fn by_id(ids: Memo<Vec<u64>>, render: Arc<dyn Fn(u64) -> AnyView + Send + Sy
 }
 
 pub fn find(selector: &str) -> Option<HtmlElement> {
-    document().query_selector(selector).ok()??.dyn_into().ok()
+    find_in(&document().document_element()?, selector)
+}
+
+pub fn find_in(scope: &Element, selector: &str) -> Option<HtmlElement> {
+    Some(scope.query_selector(selector).ok()??.unchecked_into())
+}
+
+/// Calls a method that has no binding here. Gives nothing if it is missing or throws.
+pub fn call(target: &JsValue, method: &str, arguments: &[JsValue]) -> Option<JsValue> {
+    let method: js_sys::Function = js_sys::Reflect::get(target, &method.into())
+        .ok()?
+        .dyn_into()
+        .ok()?;
+    method.apply(target, &arguments.iter().collect()).ok()
+}
+
+/// Scrolls a list, and nothing around it, no further than it takes to show one of its items.
+pub fn scroll_to_show(list: &Element, top: i32, height: i32) {
+    let lowest = top + height - list.client_height();
+    list.set_scroll_top(list.scroll_top().max(lowest).min(top));
 }
 
 /// The nearest element around an event's target that matches a selector.
@@ -189,16 +213,23 @@ pub fn after_render(action: impl FnOnce() + 'static) {
 pub fn focus_soon(selectors: &[String]) {
     let selectors = selectors.to_vec();
     after_render(move || {
-        let Some(element) = selectors.iter().find_map(|selector| find(selector)) else {
-            return;
-        };
-        if let Ok(Some(section)) = element.closest("details") {
-            section.set_attribute("open", "").ok();
-        }
-        element.focus().ok();
-        element.dyn_ref().map(HtmlInputElement::select);
-        element.dyn_ref().map(HtmlTextAreaElement::select);
+        _ = selectors
+            .iter()
+            .find_map(|selector| find(selector))
+            .map(focus)
     });
+}
+
+/// Focuses an element, unfolding what it is in, and selects its text.
+pub fn focus(element: HtmlElement) {
+    if let Ok(Some(section)) = element.closest("details") {
+        section.set_attribute("open", "").ok();
+    }
+    element.focus().ok();
+    element.dyn_ref().map(HtmlInputElement::select);
+    if !element.class_list().contains("whole-text") {
+        element.dyn_ref().map(HtmlTextAreaElement::select);
+    }
 }
 
 /// Scrolls no further than it takes to show an element, once it has been drawn.

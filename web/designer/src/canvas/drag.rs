@@ -1,13 +1,17 @@
-//! Dragging: the background to pan, an activity to move it, and a handle to draw a link.
+//! Dragging: the background to pan, or with Shift to select, an activity to move it, and a handle to draw a link.
+
+use std::sync::Arc;
 
 use leptos::ev;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
 use web_sys::{Element, PointerEvent};
 
 use super::Canvas;
 use crate::Studio;
-use crate::document::{Gap, Key};
-use crate::widgets::{closest, dynamic, find, nothing};
+use crate::document::{Document, Gap, Key, count};
+use crate::layout::Rect;
+use crate::widgets::{call, closest, div, dynamic, icon, nothing, span};
 
 /// A press becomes a drag after this many pixels.
 const THRESHOLD: i32 = 5;
@@ -19,6 +23,7 @@ const EDGE: f64 = 32.0;
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Pan,
+    Select,
     Move(Key),
     Link(Key),
 }
@@ -32,6 +37,8 @@ pub enum Target {
 #[derive(Clone)]
 pub struct Drag {
     purpose: Purpose,
+    /// What is moved: the activity under the pointer, or the selection if it is a part of that.
+    load: Arc<[Key]>,
     origin: (i32, i32),
     pointer: (i32, i32),
     has_begun: bool,
@@ -42,11 +49,27 @@ pub struct Drag {
 }
 
 impl Drag {
-    pub fn moving(&self) -> Option<Key> {
-        match self.purpose {
-            Purpose::Move(key) if self.has_begun => Some(key),
-            _ => None,
+    /// The gap at which a drop would land, and the first of what would land there.
+    pub fn opening(&self) -> Option<(Gap, Key)> {
+        match self.target? {
+            Target::Gap(gap) => Some((gap, self.load[0])),
+            Target::Node(_) => None,
         }
+    }
+
+    pub fn carries(&self, document: &Document, key: Key) -> bool {
+        self.has_begun
+            && document
+                .ancestry(key)
+                .any(|node| self.load.contains(&node.key))
+    }
+
+    pub fn is_barred_from(&self, document: &Document, gap: Gap) -> bool {
+        self.has_begun
+            && self
+                .load
+                .iter()
+                .any(|key| document.check_move(*key, gap).is_err())
     }
 }
 
@@ -65,14 +88,21 @@ pub fn start_drag(studio: Studio, event: &PointerEvent) {
         // A finger scrolls.
         _ if event.pointer_type() == "touch" => return,
         Some(key) if studio.current()[key].kind.is_activity() => Purpose::Move(key),
-        _ if closest(event, ".canvas").is_some_and(|canvas| !is_on_scrollbar(&canvas, event)) => {
-            Purpose::Pan
+        _ if closest(event, ".canvas").is_none_or(|canvas| is_on_scrollbar(&canvas, event)) => {
+            return;
         }
-        _ => return,
+        _ if event.shift_key() && studio.is_editable() => Purpose::Select,
+        _ => Purpose::Pan,
+    };
+    let load = match purpose {
+        Purpose::Move(key) if studio.selected().contains(&key) => studio.selected(),
+        Purpose::Move(key) => vec![key],
+        _ => Vec::new(),
     };
     let origin = (event.client_x(), event.client_y());
     studio.drag.set(Some(Drag {
         purpose,
+        load: load.into(),
         origin,
         pointer: origin,
         has_begun: false,
@@ -88,16 +118,17 @@ fn is_on_scrollbar(canvas: &Element, event: &PointerEvent) -> bool {
 }
 
 /// What is under the pointer, and what a drop there would do.
-fn aim(canvas: Canvas, purpose: Purpose, event: &PointerEvent) -> Result<(Target, String), String> {
+fn aim(canvas: Canvas, drag: &Drag, event: &PointerEvent) -> Result<(Target, String), String> {
     let document = canvas.studio.current();
     let (x, y) = (f64::from(event.client_x()), f64::from(event.client_y()));
     let under = |selector: &str| {
-        leptos::prelude::document()
-            .element_from_point(x as f32, y as f32)?
-            .closest(selector)
-            .ok()?
+        let tree = canvas.studio.root.get_untracked()?.get_root_node();
+        let element: Element = call(&tree, "elementFromPoint", &[x.into(), y.into()])?
+            .dyn_into()
+            .ok()?;
+        element.closest(selector).ok()?
     };
-    match purpose {
+    match drag.purpose {
         Purpose::Link(from) => {
             let to = under("[data-key]")
                 .and_then(key_at)
@@ -109,7 +140,7 @@ fn aim(canvas: Canvas, purpose: Purpose, event: &PointerEvent) -> Result<(Target
                 format!("Link to {}", document.title(&document[to])),
             ))
         }
-        Purpose::Move(key) => {
+        Purpose::Move(_) => {
             let in_outline = under("[role=treeitem]").and_then(|row| {
                 let frame = row.get_bounding_client_rect();
                 let node = document.get(key_at(row)?)?;
@@ -123,28 +154,58 @@ fn aim(canvas: Canvas, purpose: Purpose, event: &PointerEvent) -> Result<(Target
                 })
             });
             let on_canvas = || {
-                under(".canvas").and(
-                    canvas
-                        .scene
-                        .get_untracked()
-                        .nearest_gap(canvas.viewport.to_scene((x, y)), REACH),
-                )
+                under(".canvas")?;
+                let (scene, point) = (
+                    canvas.scene.get_untracked(),
+                    canvas.viewport.to_scene((x, y)),
+                );
+                // The gap that has opened is held for as long as the pointer is near what it shows.
+                let is_held = |gap: Gap| {
+                    let around = scene.preview().map(|preview| preview.rect.grown(24, 40));
+                    let near = scene
+                        .point_of(gap)
+                        .map(|at| Rect::around(&[at]).grown(REACH, 24));
+                    around
+                        .into_iter()
+                        .chain(near)
+                        .any(|area| area.contains(point))
+                };
+                let held = drag
+                    .opening()
+                    .map(|(gap, _)| gap)
+                    .filter(|gap| is_held(*gap));
+                held.or_else(|| scene.nearest_gap(point, REACH))
             };
-            let gap = in_outline
-                .or_else(on_canvas)
-                .ok_or_else(|| format!("Drop {} on a +", document.title(&document[key])))?;
-            document.check_move(key, gap)?;
+            let gap = in_outline.or_else(on_canvas).ok_or("Drop it on a +")?;
+            if drag.target == Some(Target::Gap(gap)) {
+                return Ok((Target::Gap(gap), drag.hint.clone()));
+            }
+            let side_effects = document.move_to(&drag.load, gap)?.side_effects.join(" ");
+            let consequences = side_effects.replace("Removed ", "This removes ");
             Ok((
                 Target::Gap(gap),
-                format!("Move {}", document.describe_gap(gap)),
+                format!("Move {}. {consequences}", document.describe_gap(gap)),
             ))
         }
-        Purpose::Pan => Err(String::new()),
+        Purpose::Pan | Purpose::Select => Err(String::new()),
     }
 }
 
-fn scroll(drag: &Drag, (x, y): (i32, i32)) {
-    let Some(canvas) = find(".canvas") else {
+/// Selects the activities that have a shape inside the box that was drawn.
+fn select_in_box(canvas: Canvas, drag: &Drag) {
+    let corner = |(x, y): (i32, i32)| canvas.viewport.to_scene((x.into(), y.into()));
+    let area = Rect::around(&[corner(drag.origin), corner(drag.pointer)]);
+    let (scene, document) = (canvas.scene.get_untracked(), canvas.studio.current());
+    let inside = scene.shapes.iter().filter(|shape| {
+        shape.form.is_main() && area.overlaps(shape.rect) && document[shape.key].kind.is_activity()
+    });
+    canvas
+        .studio
+        .select_many(inside.map(|shape| shape.key).collect());
+}
+
+fn scroll(canvas: Canvas, drag: &Drag, (x, y): (i32, i32)) {
+    let Some(canvas) = canvas.viewport.element.get_untracked() else {
         return;
     };
     let frame = canvas.get_bounding_client_rect();
@@ -153,7 +214,10 @@ fn scroll(drag: &Drag, (x, y): (i32, i32)) {
     };
     if drag.purpose == Purpose::Pan {
         canvas.scroll_by_with_x_and_y(f64::from(drag.pointer.0 - x), f64::from(drag.pointer.1 - y));
-    } else if (frame.left()..frame.right()).contains(&f64::from(x)) {
+    } else if drag.purpose != Purpose::Select
+        && (frame.top() - EDGE..).contains(&f64::from(y))
+        && (frame.left()..frame.right()).contains(&f64::from(x))
+    {
         canvas.scroll_by_with_x_and_y(
             push(x, frame.left(), frame.right()) / 2.0,
             push(y, frame.top(), frame.bottom()) / 2.0,
@@ -172,8 +236,8 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
         if drag.has_begun
             || (pointer.0 - drag.origin.0).abs() + (pointer.1 - drag.origin.1).abs() > THRESHOLD
         {
-            scroll(&drag, pointer);
-            (drag.target, drag.hint) = aim(canvas, drag.purpose, &event).map_or_else(
+            scroll(canvas, &drag, pointer);
+            (drag.target, drag.hint) = aim(canvas, &drag, &event).map_or_else(
                 |reason| (None, reason),
                 |(target, hint)| (Some(target), hint),
             );
@@ -190,11 +254,11 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
         };
         studio.drag.set(None);
         match (drag.purpose, drag.target) {
-            (Purpose::Move(key), Some(Target::Gap(gap))) => {
-                _ = studio.edit(studio.current().move_to(key, gap))
-            }
+            (Purpose::Move(_), Some(Target::Gap(gap))) => studio.move_to(&drag.load, gap),
+            (Purpose::Select, _) if drag.has_begun => select_in_box(canvas, &drag),
             (Purpose::Link(from), Some(Target::Node(to))) => studio.connect(from, to),
             (Purpose::Pan, _) if !drag.has_begun && closest(&event, "[data-key]").is_none() => {
+                canvas.viewport.hold_still();
                 studio.select(studio.current().root().key)
             }
             _ => {}
@@ -207,7 +271,11 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
             .try_maybe_update(|drag| (drag.take().is_some(), ()))
     };
     window_event_listener(ev::pointercancel, move |_| cancel());
-    window_event_listener(ev::keydown, move |_| cancel());
+    window_event_listener(ev::keydown, move |event| {
+        if event.key() != "Shift" {
+            cancel()
+        }
+    });
     dynamic(move || {
         let Some(drag) = studio
             .drag
@@ -217,12 +285,38 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
             return nothing();
         };
         let ((left, top), (x, y)) = (drag.origin, drag.pointer);
-        let class = if drag.target.is_some() { "allowed" } else { "" };
-        let curve = format!("M{left} {top}C{} {top} {left} {y} {x} {y}", (left + x) / 2);
+        let path = match drag.purpose {
+            Purpose::Link(_) => {
+                format!("M{left} {top}C{} {top} {left} {y} {x} {y}", (left + x) / 2)
+            }
+            Purpose::Select => format!("M{left} {top}H{x}V{y}H{left}Z"),
+            _ => String::new(),
+        };
+        let document = studio.current();
+        let load = drag
+            .load
+            .first()
+            .and_then(|key| document.get(*key))
+            .map(|node| {
+                let title = match drag.load.len() {
+                    1 => document.title(node),
+                    steps => count(steps, "step"),
+                };
+                div("load", vec![icon(node.icon()), span("", title)])
+            });
+        let verdict = span(
+            if drag.target.is_some() {
+                "verdict allowed"
+            } else {
+                "verdict"
+            },
+            drag.hint,
+        );
+        let carried: Vec<_> = load.into_iter().chain([verdict]).collect();
         view! {
             <div class="drag">
-                <svg><path class="link selected" d=matches!(drag.purpose, Purpose::Link(_)).then_some(curve) /></svg>
-                <span class=class style=format!("left:{x}px;top:{y}px")>{drag.hint}</span>
+                <svg><path class=if drag.purpose == Purpose::Select { "box" } else { "link selected" } d=path /></svg>
+                <div style=format!("left:{x}px;top:{y}px")>{carried}</div>
             </div>
         }
         .into_any()

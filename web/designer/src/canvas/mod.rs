@@ -12,8 +12,8 @@ use web_sys::{KeyboardEvent, MouseEvent};
 pub use drag::{Drag, key_at, start_drag};
 
 use crate::Studio;
-use crate::layout::{Rect, Scene, Stroke, rounded_path};
-use crate::widgets::{closest, dynamic, keyed, reveal_soon};
+use crate::layout::{Arrangement, Rect, Scene, Stroke, rounded_path};
+use crate::widgets::{closest, dynamic, keyed};
 use viewport::Viewport;
 
 /// A scene with no more shapes than this is drawn whole.
@@ -43,13 +43,7 @@ impl Canvas {
             for wire in scene.wires.iter().filter(|wire| {
                 strokes.contains(&wire.stroke) && is_in_view(Rect::around(&wire.points))
             }) {
-                let radius = if wire.stroke == Stroke::Link { 16 } else { 8 };
-                rounded_path(
-                    &mut path,
-                    &wire.points,
-                    radius,
-                    wire.stroke == Stroke::Arrow,
-                );
+                wire.stroke.trace(&mut path, &wire.points);
             }
             path
         };
@@ -97,11 +91,6 @@ impl Canvas {
                 .map(|(gap, at)| (shapes::gap_id(*gap), (*gap, *at)))
                 .collect()
         };
-        let selected = Memo::new(move |_| self.scene.read().rect_of(studio.selection.get()));
-        Effect::new(move || {
-            selected.track();
-            reveal_soon(".world > .marker");
-        });
         let parts = vec![
             self.wires("wire", &[Stroke::Line, Stroke::Arrow]),
             self.wires("wire dashed", &[Stroke::Dashed]),
@@ -111,9 +100,8 @@ impl Canvas {
             dynamic(move || self.links()),
         ];
         view! {
-            <div class="world" style=move || format!("transform:scale({})", self.viewport.zoom.get())>
+            <div class="world" style=move || format!("--zoom:{}", self.viewport.zoom.get())>
                 <svg class="wires" aria-hidden="true">{parts}</svg>
-                <div class="marker" style=move || selected.get().map_or("display:none".into(), shapes::position)></div>
                 {keyed(shapes, move |shape| shapes::shape(studio, shape))}
                 {keyed(gaps, move |gap| shapes::gap(studio, gap))}
             </div>
@@ -123,22 +111,28 @@ impl Canvas {
 }
 
 pub fn view(studio: Studio) -> AnyView {
-    let scene = Memo::new_with_compare(move |_| Arc::new(Scene::new(&studio.shown())), |_, _| true);
-    let viewport = Viewport::new(studio, scene);
+    let arrangement = Memo::new(move |_| Arrangement {
+        collapsed: studio.collapsed.get(),
+        opening: studio.drag.read().as_ref().and_then(Drag::opening),
+    });
+    let arrange =
+        move |_: Option<&_>| Arc::new(Scene::arranged(&studio.shown(), &arrangement.read()));
+    let scene = Memo::new_with_compare(arrange, |_, _| true);
+    let viewport = Viewport::new(studio, scene, arrangement);
     let canvas = Canvas {
         studio,
         scene,
         viewport,
     };
     let on_key = move |event: KeyboardEvent| match event.key().as_str() {
-        _ if event.ctrl_key() || event.meta_key() => {}
+        "+" | "=" | "-" | "0" if event.ctrl_key() || event.meta_key() => {}
         "+" | "=" => viewport.zoom_by(1.25, None),
         "-" => viewport.zoom_by(0.8, None),
         "0" => viewport.fit(),
         _ => studio.press(&event, &|| {
             studio
                 .current()
-                .rows(&|_| false)
+                .rows(&|key| studio.collapsed.read_untracked().contains(&key))
                 .iter()
                 .map(|row| row.key)
                 .collect()
@@ -147,10 +141,24 @@ pub fn view(studio: Studio) -> AnyView {
     let key_of = |event: &MouseEvent| closest(event, "[data-key]").and_then(key_at);
     let on_click = move |event: MouseEvent| {
         let Some(key) = key_of(&event) else { return };
-        studio.select(key);
+        studio.click(key, &event);
         if closest(&event, ".handle").is_some() {
             studio.choose_link_target(key);
+        } else if closest(&event, ".fold").is_some() {
+            studio.toggle_collapsed(key);
         }
+    };
+    let on_double_click = move |event: MouseEvent| {
+        if let Some(key) = key_of(&event).filter(|_| closest(&event, ".fold").is_none()) {
+            studio.inspect(key, "");
+        }
+    };
+    let active_shape = move || {
+        let (key, (scene, is_in_view)) = (studio.selection.get(), canvas.in_view());
+        scene
+            .rect_of(key)
+            .is_some_and(is_in_view)
+            .then(|| format!("shape-{}", key.0))
     };
     let extent = move || {
         let (scene, zoom) = (scene.read(), viewport.zoom.get());
@@ -163,18 +171,19 @@ pub fn view(studio: Studio) -> AnyView {
     view! {
         <div
             class="canvas"
+            node_ref=viewport.element
             role="application"
             aria-label="Canvas"
             tabindex="0"
-            aria-activedescendant=move || format!("shape-{}", studio.selection.get().0)
+            aria-activedescendant=active_shape
             on:keydown=on_key
             on:click=on_click
-            on:dblclick=move |event| _ = key_of(&event).map(|key| studio.inspect(key, ""))
+            on:dblclick=on_double_click
             on:pointerdown=move |event| start_drag(studio, &event)
             on:scroll=move |_| viewport.measure()
             on:wheel=move |event| viewport.wheel(&event)
         >
-            <div class="sheet" style=extent>{canvas.world()}</div>
+            <div class="desk"><div class="sheet" style=extent>{canvas.world()}</div></div>
         </div>
         {viewport.controls()}
         {drag::follow(canvas)}

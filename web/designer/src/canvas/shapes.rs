@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::drag::Target;
 use crate::Studio;
 use crate::document::{Gap, Kind};
-use crate::layout::{Caption, Form, Point, Rect, Shape};
+use crate::layout::{Arrangement, Caption, Form, Point, Rect, Shape};
 use crate::overlay::{Marks, meter};
 use crate::widgets::{div, dynamic, icon, span};
 
@@ -24,34 +24,51 @@ struct Look {
     label: String,
     detail: String,
     has_handle: bool,
+    /// Whether its content is shown, if it has any.
+    is_expanded: Option<bool>,
+    /// A search is under way, and has not found it.
+    is_passed_over: bool,
 }
 
 pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
     let Shape { key, form, .. } = shape.get_untracked();
     let look = Memo::new(move |_| {
-        studio.read(key, |document, node| Look {
-            caption: Caption::new(document, node, form),
-            marks: if form.is_main() {
-                Marks::of(studio, node, false)
-            } else {
-                Marks::default()
-            },
-            kind: node.kind.about().name,
-            label: format!("{}: {}", node.kind.about().label, document.title(node)),
-            detail: document.detail(node),
-            has_handle: form.is_main()
-                && studio.mode.read().editable
-                && document.can_connect_from(node),
+        studio.read(key, |document, node| {
+            let is_expanded = (form.is_main() && Arrangement::can_collapse(document, node))
+                .then(|| !studio.collapsed.read().contains(&key));
+            let (caption, query) = (Caption::new(document, node, form), studio.query.read());
+            Look {
+                is_expanded,
+                is_passed_over: !query.is_empty() && !document.matches(node, &query),
+                caption: if is_expanded == Some(false) {
+                    caption.collapsed(document, node)
+                } else {
+                    caption
+                },
+                marks: if form.is_main() {
+                    Marks::of(studio, node, is_expanded == Some(false))
+                } else {
+                    Marks::default()
+                },
+                kind: node.kind.about().name,
+                label: format!("{}: {}", node.kind.about().label, document.title(node)),
+                detail: document.detail(node),
+                has_handle: form.is_main()
+                    && studio.mode.read().editable
+                    && document.can_connect_from(node),
+            }
         })
     });
     let highlight = Memo::new(move |_| match studio.drag.read().as_ref() {
+        _ if form == Form::Preview => "",
         Some(drag) if drag.target == Some(Target::Node(key)) => "target",
-        Some(drag) if drag.moving() == Some(key) => "moving",
-        _ if studio.selection.get() == key => "selected",
+        Some(drag) if drag.carries(&studio.current(), key) => "moving",
+        _ if studio.is_selected(key) => "selected",
         _ => "",
     });
     let form_class = match form {
         Form::Card => "card",
+        Form::Preview => "card preview",
         Form::Head => "head",
         Form::Diamond => "diamond",
         Form::Chip => "chip",
@@ -65,6 +82,7 @@ pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
             caption,
             marks,
             has_handle,
+            is_expanded,
             ..
         } = look.get();
         let mut words = vec![span(
@@ -76,7 +94,8 @@ pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
             caption.title,
         )];
         words.extend(
-            (form == Form::Card).then(|| span("detail", marks.reason().unwrap_or(caption.detail))),
+            matches!(form, Form::Card | Form::Preview)
+                .then(|| span("detail", marks.reason().unwrap_or(caption.detail))),
         );
         let mut parts = Vec::from_iter(
             (!caption.icon.is_empty()).then(|| div("glyph", vec![icon(caption.icon)])),
@@ -92,7 +111,24 @@ pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
             has_handle
                 .then(|| view! { <span class="handle" title="Drag to link"></span> }.into_any()),
         );
+        parts.extend(is_expanded.map(|is_expanded| {
+            let title = if is_expanded { "Collapse" } else { "Expand" };
+            view! { <span class="fold" title=title>{icon("chevron")}</span> }.into_any()
+        }));
         parts.into_any()
+    };
+    let class = move || {
+        let look = look.read();
+        let search = if look.is_passed_over {
+            "passed-over"
+        } else {
+            ""
+        };
+        format!(
+            "shape {form_class} {} {} {search}",
+            highlight.get(),
+            look.marks.classes()
+        )
     };
     let if_main = move |text: String| form.is_main().then_some(text);
     let description = move || look.with(|look| look.marks.description(&look.detail));
@@ -102,7 +138,8 @@ pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
             role=if_main("button".into())
             data-key=key.0.to_string()
             data-kind=move || look.read().kind
-            class=move || format!("shape {form_class} {} {}", highlight.get(), look.read().marks.classes())
+            class=class
+            aria-expanded=move || look.read().is_expanded.map(|is_expanded| is_expanded.to_string())
             style=move || position(shape.get().rect)
             title=move || format!("{}\n{}", look.read().label, description()).trim().to_owned()
             aria-label=move || if_main(look.read().label.clone())
@@ -137,6 +174,7 @@ pub fn gap(studio: Studio, placed: Memo<(Gap, Point)>) -> AnyView {
     });
     let class = move || match studio.drag.read().as_ref() {
         Some(drag) if drag.target == Some(Target::Gap(gap)) => "gap target",
+        Some(drag) if drag.is_barred_from(&studio.current(), gap) => "gap barred",
         _ if matches!(gap, Gap::Inside(_)) => "gap vacant",
         _ => "gap",
     };

@@ -1,7 +1,9 @@
 //! Edits. Each gives a new version of the document, or says why it cannot be made.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::names::{Ids, camel_case};
@@ -30,21 +32,23 @@ impl Document {
         }
     }
 
-    fn ids(&self, except: Option<Key>) -> Ids {
-        let mut ids = Ids::default();
-        self.nodes()
-            .filter(|node| Some(node.key) != except)
-            .for_each(|node| ids.reserve(node.id()));
-        ids
+    pub fn unchanged(&self, select: Key) -> Change {
+        Self::new(self.root.clone()).selecting(select)
+    }
+
+    pub(super) fn ids(&self, except: Option<Key>) -> Ids<'_> {
+        Ids::avoiding(&[self], except)
     }
 
     pub fn insert(&self, gap: Gap, kind: Kind) -> Outcome {
-        let mut json = parse(kind.about().template);
-        json["kind"] = kind.about().name.into();
+        self.insert_json(gap, kind.template())
+    }
+
+    pub fn insert_json(&self, gap: Gap, json: Value) -> Outcome {
         let mut ids = self.ids(None);
         let node = Node::build(json, Slot::Steps, &mut ids);
         let key = node.key;
-        Ok(self.place(node, gap, &mut ids).selecting(key))
+        Ok(self.place(vec![node], gap, &mut ids).selecting(key))
     }
 
     /// Adds a branch, case, handler or connection after the others of its slot.
@@ -79,69 +83,81 @@ impl Document {
         })
     }
 
-    fn place(&self, node: Node, gap: Gap, ids: &mut Ids) -> Self {
+    /// Puts activities at a gap, one after another.
+    pub(super) fn place(&self, mut nodes: Vec<Node>, gap: Gap, ids: &mut Ids) -> Self {
         let anchor = &self[gap.key()];
-        let offset = match gap {
-            Gap::Before(_) => 0,
-            Gap::After(_) => 1,
-            Gap::Inside(key) | Gap::Arm(key) => {
-                return self.adopt(key, node, anchor.kind.slots().next().unwrap_or(Slot::Steps));
+        let offset = usize::from(matches!(gap, Gap::After(_)));
+        match gap {
+            Gap::Arm(key) => self.adopt(key, Node::joined(nodes, ids), Slot::Branches),
+            Gap::Inside(key) => {
+                let slot = anchor.kind.slots().next().unwrap_or(Slot::Steps);
+                self.splice(key, 0..0, nodes, slot)
             }
-        };
-        if matches!(anchor.slot, Slot::Steps | Slot::Nodes) {
-            let node = Arc::new(Node {
-                slot: anchor.slot,
-                ..node
-            });
-            return self.edit_siblings(anchor.key, &mut |siblings, index| {
-                siblings.insert(index + offset, node.clone())
-            });
+            _ if matches!(anchor.slot, Slot::Steps | Slot::Nodes) => {
+                let (parent, index) = self.position(anchor.key);
+                self.splice(parent, index + offset..index + offset, nodes, anchor.slot)
+            }
+            // A lone activity becomes a sequence.
+            _ => {
+                nodes.insert(nodes.len() * (1 - offset), anchor.clone());
+                self.replace(anchor.key, 1, vec![Node::joined(nodes, ids)])
+            }
         }
-        // A lone activity becomes a sequence of two.
-        let mut sequence = Node::build(Value::Null, anchor.slot, ids);
-        sequence.children.push(Arc::new(Node {
-            slot: Slot::Steps,
-            ..anchor.clone()
-        }));
-        sequence.children.insert(
-            offset,
-            Arc::new(Node {
-                slot: Slot::Steps,
-                ..node
-            }),
-        );
-        self.update(anchor.key, &mut |anchor| *anchor = sequence.clone())
     }
 
-    fn edit_siblings(&self, key: Key, change: &mut dyn FnMut(&mut Vec<Arc<Node>>, usize)) -> Self {
+    /// A node's parent, and its place among the parent's children.
+    pub(super) fn position(&self, key: Key) -> (Key, usize) {
         let entry = &self.entries[&key];
-        let parent = entry.parent.expect("the process has no siblings");
+        (
+            entry.parent.expect("the process has no siblings"),
+            entry.index,
+        )
+    }
+
+    fn splice(&self, parent: Key, range: Range<usize>, nodes: Vec<Node>, slot: Slot) -> Self {
+        let nodes = Node::moved(nodes, slot);
         self.update(parent, &mut |parent| {
-            change(&mut parent.children, entry.index)
+            let after = parent.children.split_off(range.end);
+            parent.children.truncate(range.start);
+            parent.children.extend_from_slice(&nodes);
+            parent.children.extend_from_slice(&after);
         })
     }
 
-    pub(super) fn detach(&self, key: Key) -> Self {
-        let slot = self[key].slot;
-        let filler = slot
-            .is_always_filled()
-            .then(|| Arc::new(Node::build(Value::Null, slot, &mut self.ids(None))));
-        self.edit_siblings(key, &mut |siblings, index| match &filler {
-            Some(filler) => siblings[index] = filler.clone(),
-            None => drop(siblings.remove(index)),
+    /// Puts other nodes in the place of `count` siblings.
+    pub(super) fn replace(&self, first: Key, count: usize, nodes: Vec<Node>) -> Self {
+        let (parent, index) = self.position(first);
+        self.splice(parent, index..index + count, nodes, self[first].slot)
+    }
+
+    pub(super) fn detach(&self, keys: &[Key]) -> Self {
+        let (keys, mut ids) = (HashSet::from_iter(keys.iter().copied()), self.ids(None));
+        self.rewrite(&mut |node| {
+            let goes = |child: &Node| keys.contains(&child.key);
+            let remains = |child: &Arc<Node>| match goes(child) {
+                false => Some(child.clone()),
+                true => (child.slot.is_always_filled())
+                    .then(|| Arc::new(Node::build(Value::Null, child.slot, &mut ids))),
+            };
+            node.children.iter().any(|child| goes(child)).then(|| Node {
+                children: node.children.iter().filter_map(remains).collect(),
+                ..node.clone()
+            })
         })
     }
 
-    pub fn delete(&self, key: Key) -> Outcome {
+    /// Deletes nodes, which are in reading order and hold none of the others.
+    pub fn delete(&self, keys: &[Key]) -> Outcome {
+        let (first, last) = (keys[0], keys[keys.len() - 1]);
         let parent = self
-            .parent(key)
+            .parent(first)
             .ok_or("The process itself cannot be deleted.")?;
         let neighbour = self
-            .sibling(key, 1)
-            .or(self.sibling(key, -1))
+            .sibling(last, 1)
+            .or(self.sibling(first, -1))
             .unwrap_or(self.visible(parent));
         Ok(self
-            .detach(key)
+            .detach(keys)
             .selecting(neighbour.key)
             .mend_references(self))
     }
@@ -171,15 +187,20 @@ impl Document {
         }
     }
 
-    pub fn move_to(&self, key: Key, gap: Gap) -> Outcome {
-        self.check_move(key, gap)?;
-        let moved = self.detach(key);
-        let mut ids = moved.ids(None);
-        self.nodes().for_each(|node| ids.reserve(node.id()));
+    pub fn move_to(&self, keys: &[Key], gap: Gap) -> Outcome {
+        for key in keys {
+            self.check_move(*key, gap)?;
+        }
+        let moved = self.detach(keys);
+        let mut ids = Ids::avoiding(&[self, &moved], None);
         Ok(moved
-            .place(self[key].clone(), gap, &mut ids)
-            .selecting(key)
+            .place(self.copies(keys), gap, &mut ids)
+            .selecting(keys[0])
             .mend_references(self))
+    }
+
+    pub(super) fn copies(&self, keys: &[Key]) -> Vec<Node> {
+        keys.iter().map(|key| self[*key].clone()).collect()
     }
 
     /// The neighbour in the same list: the next for 1, the previous for -1.
@@ -192,15 +213,26 @@ impl Document {
             .filter(|other| other.slot == self[key].slot)
     }
 
-    /// Swaps the node with its neighbour. At the end of its list, a step moves on to the next gap.
-    pub fn shift(&self, key: Key, direction: isize) -> Outcome {
-        if self.sibling(key, direction).is_none() {
-            return self.step(key, direction);
-        }
-        let mut swap = |siblings: &mut Vec<_>, index: usize| {
-            siblings.swap(index, index.wrapping_add_signed(direction))
+    /// Swaps a run of nodes with its neighbour. At the end of its list, a lone step moves on to the next gap.
+    pub fn shift(&self, keys: &[Key], direction: isize) -> Outcome {
+        self.check_run(keys)?;
+        let front = keys[if direction < 0 { 0 } else { keys.len() - 1 }];
+        let Some(neighbour) = self.sibling(front, direction) else {
+            return match keys {
+                [key] => self.step(*key, direction),
+                _ => Err("They cannot move further that way.".into()),
+            };
         };
-        Ok(self.edit_siblings(key, &mut swap).selecting(key))
+        let mut order = keys.to_vec();
+        order.insert(if direction < 0 { keys.len() } else { 0 }, neighbour.key);
+        let first = if direction < 0 {
+            neighbour.key
+        } else {
+            keys[0]
+        };
+        Ok(self
+            .replace(first, order.len(), self.copies(&order))
+            .selecting(front))
     }
 
     /// Moves the node to the next or previous gap in reading order, into and out of containers.
@@ -221,7 +253,7 @@ impl Document {
             _ => gaps[..here].iter().rfind(is_elsewhere),
         });
         self.move_to(
-            key,
+            &[key],
             *target.ok_or_else(|| {
                 format!("{} cannot move further that way.", self.title(&self[key]))
             })?,
@@ -277,7 +309,7 @@ impl Document {
         if self[key].kind == Kind::Process || renamed.find(old).is_some() {
             renamed
         } else {
-            renamed.retarget(old, id)
+            renamed.retarget(&|target| (target == old).then_some(id))
         }
     }
 }

@@ -86,6 +86,16 @@ impl Document {
             .map_or(Gap::Inside(body.key), |last| Gap::After(last.key))
     }
 
+    /// Where the next step goes once this node has been added: into it if it is an empty block, else after it.
+    pub fn gap_to_go_on(&self, key: Key) -> Gap {
+        let mut inside = Vec::new();
+        if self[key].kind.is_activity() && self.steps_within(key) == 0 {
+            self.gaps_in(&self[key], &mut inside);
+        }
+        (inside.into_iter().find(|gap| matches!(gap, Gap::Inside(_))))
+            .unwrap_or_else(|| self.gap_for(key))
+    }
+
     pub fn is_in_graph(&self, gap: Gap) -> bool {
         let node = &self[gap.key()];
         match gap {

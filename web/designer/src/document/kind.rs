@@ -113,6 +113,13 @@ impl Kind {
         &KINDS[self as usize]
     }
 
+    /// The JSON of a new activity of this kind.
+    pub fn template(self) -> serde_json::Value {
+        let mut json = super::parse(self.about().template);
+        json["kind"] = self.about().name.into();
+        json
+    }
+
     pub fn activities() -> impl Iterator<Item = Kind> {
         KINDS
             .iter()

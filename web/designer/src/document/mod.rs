@@ -2,32 +2,41 @@
 //!
 //! Nothing here knows of the browser. A draft may be invalid, but always has the shape of the format.
 
+mod clipboard;
+mod compare;
 mod describe;
 mod edit;
 mod gap;
+mod group;
 mod history;
 mod kind;
 mod names;
 mod node;
 mod outline;
 mod references;
+mod sketch;
 #[cfg(test)]
 pub(crate) mod tests;
+mod variables;
 
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
-use tabane_model::Diagnostic;
+use tabane_model::{Definition, Diagnostic};
 
+pub use compare::{Difference, Verdict};
 pub use describe::{capitalize, count, duration_in_words};
 pub use edit::{Change, Outcome, parse};
 pub use gap::Gap;
 pub use history::History;
 pub use kind::{Kind, Slot};
+pub use names::humanize;
 pub use node::{Key, Node};
 pub use outline::Row;
+pub use sketch::Sketch;
+pub use variables::{Role, Variable};
 
 /// One version of a draft, with an index of its nodes.
 pub struct Document {
@@ -51,8 +60,14 @@ struct Entry {
 
 impl Document {
     fn new(root: Arc<Node>) -> Self {
+        Self::with_room(root, 0)
+    }
+
+    /// Indexes a tree of about `size` nodes.
+    fn with_room(root: Arc<Node>, size: usize) -> Self {
         let (mut entries, mut order, mut link_ends) =
             (HashMap::default(), Vec::new(), HashSet::default());
+        entries.reserve(size);
         let mut pending = vec![(&root, None, 0, 0)];
         let mut nesting = 0;
         while let Some((node, parent, index, depth)) = pending.pop() {
@@ -95,20 +110,14 @@ impl Document {
 
     /// Reads a file as the engine would.
     pub fn open(bytes: &[u8]) -> Result<Self, Vec<String>> {
-        let explain = |problem: &Diagnostic| {
-            let place = problem
-                .position
-                .map(|at| format!("Line {}, column {}: ", at.line, at.column));
-            let suggestion = problem.suggestion.as_deref().unwrap_or_default();
-            format!(
-                "{}{}. {suggestion}",
-                place.unwrap_or_default(),
-                problem.message
-            )
-        };
         let definition = tabane_model::read(bytes)
             .map_err(|problems| problems.iter().map(explain).collect::<Vec<_>>())?;
-        Self::from_draft(&definition.to_json()).map_err(|problem| vec![problem])
+        Self::from_definition(&definition)
+    }
+
+    pub fn from_definition(definition: &Definition) -> Result<Self, Vec<String>> {
+        let compact = serde_json::to_string(definition).expect("definitions are JSON");
+        Self::from_draft(&compact).map_err(|problem| vec![problem])
     }
 
     /// Reads what [`Self::to_draft`] wrote.
@@ -138,6 +147,28 @@ impl Document {
 
     pub fn root(&self) -> &Node {
         &self.root
+    }
+
+    /// Whether the process has no steps and no handlers.
+    pub fn is_blank(&self) -> bool {
+        self.order.len() == 2 && self.is_lane(&self.order[1])
+    }
+
+    /// A node and all that it holds, parents before their children.
+    pub fn subtree(&self, key: Key) -> impl Iterator<Item = &Node> {
+        let (mut last, start) = (&self[key], self.entries[&key].rank);
+        while let Some(child) = last.children.last() {
+            last = child;
+        }
+        self.order[start..=self.entries[&last.key].rank]
+            .iter()
+            .map(Arc::as_ref)
+    }
+
+    /// How many steps a node holds, at any depth.
+    pub fn steps_within(&self, key: Key) -> usize {
+        let is_step = |node: &&Node| node.kind.is_activity() && !self.is_lane(node);
+        self.subtree(key).skip(1).filter(is_step).count()
     }
 
     pub fn get(&self, key: Key) -> Option<&Node> {
@@ -226,8 +257,34 @@ impl Document {
             node = Arc::make_mut(&mut node.children[index]);
         }
         change(node);
-        Self::new(root)
+        Self::with_room(root, self.order.len())
     }
+
+    /// The version in which each node, from the top down, is what `change` gives for it, if it gives one.
+    fn rewrite(&self, change: &mut dyn FnMut(&Node) -> Option<Node>) -> Self {
+        fn visit(node: &Arc<Node>, change: &mut dyn FnMut(&Node) -> Option<Node>) -> Arc<Node> {
+            let mut node = change(node).map_or_else(|| node.clone(), Arc::new);
+            for index in 0..node.children.len() {
+                let child = visit(&node.children[index], change);
+                if !Arc::ptr_eq(&child, &node.children[index]) {
+                    Arc::make_mut(&mut node).children[index] = child;
+                }
+            }
+            node
+        }
+        Self::with_room(visit(&self.root, change), self.order.len())
+    }
+}
+
+/// A problem of a file, with its line and column.
+pub fn explain(problem: &Diagnostic) -> String {
+    let place = (problem.position).map(|at| format!("Line {}, column {}: ", at.line, at.column));
+    let suggestion = problem.suggestion.as_deref().unwrap_or_default();
+    format!(
+        "{}{}. {suggestion}",
+        place.unwrap_or_default(),
+        problem.message
+    )
 }
 
 impl std::ops::Index<Key> for Document {

@@ -3,21 +3,30 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
+use super::{Document, Key};
+
 /// Hands out ids that are not in use.
 #[derive(Default)]
-pub(super) struct Ids {
+pub(super) struct Ids<'a> {
+    /// Their ids are in use, but for that of the node `except`.
+    documents: Vec<&'a Document>,
+    except: Option<Key>,
     taken: HashSet<String>,
     last_number: HashMap<String, u32>,
 }
 
-impl Ids {
-    pub fn reserve(&mut self, id: &str) {
-        self.taken.insert(id.into());
+impl<'a> Ids<'a> {
+    pub fn avoiding(documents: &[&'a Document], except: Option<Key>) -> Self {
+        Self {
+            documents: documents.to_vec(),
+            except,
+            ..Self::default()
+        }
     }
 
     pub fn reserve_all_in(&mut self, json: &Value) {
         if let Some(id) = json["id"].as_str() {
-            self.reserve(id);
+            self.taken.insert(id.into());
         }
         let items = json.as_array().into_iter().flatten();
         let fields = json
@@ -30,8 +39,19 @@ impl Ids {
     }
 
     pub fn take(&mut self, name: &str) -> String {
-        let stem = camel_case(name);
+        self.numbered(camel_case(name))
+    }
+
+    /// The stem itself if it is free, or else the stem and a number.
+    pub fn numbered(&mut self, stem: String) -> String {
         let number = self.last_number.entry(stem.clone()).or_insert(0);
+        if *number == 0 {
+            for node in self.documents.iter().flat_map(|document| document.nodes()) {
+                if node.id().starts_with(&stem) && Some(node.key) != self.except {
+                    self.taken.insert(node.id().into());
+                }
+            }
+        }
         loop {
             *number += 1;
             let id = if *number == 1 {

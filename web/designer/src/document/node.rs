@@ -80,7 +80,56 @@ impl Node {
 
     /// The text of a field, which is empty if the field is missing.
     pub fn text(&self, field: &str) -> &str {
-        self.fields[field].as_str().unwrap_or_default()
+        // There are few, so comparing their names is quicker than hashing one.
+        let mut fields = self.fields.as_object().into_iter().flatten();
+        let found = fields.find(|(name, _)| *name == field);
+        found
+            .and_then(|(_, value)| value.as_str())
+            .unwrap_or_default()
+    }
+
+    /// The items of a field that is a list.
+    pub fn items(&self, field: &str) -> &[Value] {
+        self.fields[field].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn push(&mut self, field: &str, item: Value) {
+        let mut items = self.items(field).to_vec();
+        items.push(item);
+        self.fields[field] = items.into();
+    }
+
+    /// Every text among the fields, with its JSON pointer.
+    pub fn texts(&self) -> Vec<(String, &str)> {
+        fn gather<'a>(value: &'a Value, pointer: String, texts: &mut Vec<(String, &'a str)>) {
+            for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+                gather(item, format!("{pointer}/{index}"), texts);
+            }
+            for (name, field) in value.as_object().into_iter().flatten() {
+                let step = name.replace('~', "~0").replace('/', "~1");
+                gather(field, format!("{pointer}/{step}"), texts);
+            }
+            texts.extend(value.as_str().map(|text| (pointer, text)));
+        }
+        let mut texts = Vec::new();
+        gather(&self.fields, String::new(), &mut texts);
+        texts
+    }
+
+    pub(super) fn moved(nodes: Vec<Node>, slot: Slot) -> Vec<Arc<Node>> {
+        let moved = |node| Arc::new(Node { slot, ..node });
+        nodes.into_iter().map(moved).collect()
+    }
+
+    /// The one activity, or else a sequence of them.
+    pub(super) fn joined(mut nodes: Vec<Node>, ids: &mut Ids) -> Node {
+        if nodes.len() == 1 {
+            return nodes.remove(0);
+        }
+        Node {
+            children: Self::moved(nodes, Slot::Steps),
+            ..Self::build(Value::Null, Slot::Steps, ids)
+        }
     }
 
     pub fn id(&self) -> &str {

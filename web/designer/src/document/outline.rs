@@ -50,21 +50,19 @@ impl Document {
         rows
     }
 
-    /// A flat list of the nodes whose name, id, kind or detail holds the text.
+    /// Whether the node's title, kind, detail or any text among its fields holds `text`, which is in lower case.
+    pub fn matches(&self, node: &Node, text: &str) -> bool {
+        let holds = |words: &str| words.to_lowercase().contains(text);
+        !self.is_lane(node)
+            && (holds(&self.title(node))
+                || holds(node.kind.about().label)
+                || holds(&self.detail(node))
+                || node.texts().iter().any(|(_, words)| holds(words)))
+    }
+
+    /// A flat list of the nodes that match.
     pub fn search(&self, text: &str) -> Vec<Row> {
-        let text = text.to_lowercase();
-        let matches = |node: &&Node| {
-            let words = [
-                &self.title(node),
-                node.id(),
-                node.kind.about().label,
-                &self.detail(node),
-            ];
-            !self.is_lane(node)
-                && words
-                    .iter()
-                    .any(|words| words.to_lowercase().contains(&text))
-        };
+        let matches = |node: &&Node| self.matches(node, text);
         let found: Vec<_> = self.nodes().filter(matches).collect();
         let row = |(index, node): (usize, &&Node)| Row {
             key: node.key,

@@ -137,44 +137,42 @@ impl Document {
             .collect()
     }
 
-    /// Makes every reference to the id `old` a reference to `new`.
-    pub(super) fn retarget(self, old: &str, new: &str) -> Self {
-        let is_link = self.find(new).is_some_and(|node| node.kind == Kind::Link);
-        let mut writes: Vec<(Key, String, String)> = Vec::new();
-        for node in self.nodes() {
+    /// Makes every reference to an id a reference to its new one, where it has one.
+    pub(super) fn retarget<'a>(self, new_id: &dyn Fn(&str) -> Option<&'a str>) -> Self {
+        self.rewrite(&mut |node| {
+            let mut changed: Option<Node> = None;
+            let mut write = |pointer: String, text: &str| {
+                (changed.get_or_insert_with(|| node.clone())).set(&pointer, text.into())
+            };
             let fields: &[&str] = match node.kind {
                 Kind::Link | Kind::Edge => &["from", "to"],
                 Kind::Compensate => &["target", "scope"],
                 Kind::Break => &["scope"],
                 _ => &[],
             };
-            for field in fields.iter().filter(|field| node.text(field) == old) {
-                writes.push((node.key, format!("/{field}"), new.into()));
+            for field in fields {
+                new_id(node.text(field)).inspect(|id| write(format!("/{field}"), id));
             }
-            if let Some(index) = start_nodes(node).iter().position(|id| id == old) {
-                writes.push((node.key, format!("/start/{index}"), new.into()));
+            for (index, id) in start_nodes(node).iter().enumerate() {
+                (id.as_str().and_then(new_id)).inspect(|id| write(format!("/start/{index}"), id));
             }
-            let join = node.text("join");
-            if is_link && words(join).any(|word| word == old) {
-                writes.push((
-                    node.key,
-                    "/join".into(),
-                    words(join)
-                        .map(|word| if word == old { new } else { word })
-                        .collect(),
-                ));
+            let is_link = |id: &&str| self.find(id).is_some_and(|node| node.kind == Kind::Link);
+            let join: String = words(node.text("join"))
+                .map(|word| new_id(word).filter(is_link).unwrap_or(word))
+                .collect();
+            if join != node.text("join") {
+                write("/join".into(), &join);
             }
-        }
-        writes
-            .into_iter()
-            .fold(self, |document, (key, pointer, text)| {
-                document.update(key, &mut |node| node.set(&pointer, text.as_str().into()))
-            })
+            changed
+        })
     }
 }
 
 fn start_nodes(node: &Node) -> &[Value] {
-    node.fields["start"].as_array().map_or(&[], Vec::as_slice)
+    match node.kind {
+        Kind::Graph => node.items("start"),
+        _ => &[],
+    }
 }
 
 /// Splits an expression into names and the single characters between them.
@@ -211,7 +209,7 @@ impl Change {
             if current.is_none_or(still_holds) || !was_whole && ends.is_some() {
                 continue;
             }
-            let detached = after.detach(connection.key);
+            let detached = after.detach(&[connection.key]);
             self.document = match holder {
                 Some(holder) => detached.adopt(holder, connection.clone(), connection.slot),
                 None => {

@@ -9,11 +9,11 @@ pub fn example() -> Document {
     Document::open(EXAMPLE.as_bytes()).unwrap()
 }
 
-fn key(document: &Document, id: &str) -> Key {
+pub fn key(document: &Document, id: &str) -> Key {
     document.find(id).unwrap_or_else(|| panic!("no {id}")).key
 }
 
-fn titles(document: &Document, parent: &str) -> Vec<String> {
+pub fn titles(document: &Document, parent: &str) -> Vec<String> {
     let children = document.outline_children(document.find(parent).unwrap());
     children
         .into_iter()
@@ -21,7 +21,7 @@ fn titles(document: &Document, parent: &str) -> Vec<String> {
         .collect()
 }
 
-fn errors(document: &Document) -> Vec<String> {
+pub fn errors(document: &Document) -> Vec<String> {
     let problems = Problems::of(document).list.into_iter();
     problems
         .filter(|problem| problem.is_error)
@@ -29,7 +29,7 @@ fn errors(document: &Document) -> Vec<String> {
         .collect()
 }
 
-fn linked() -> Document {
+pub fn linked() -> Document {
     let document = example();
     document
         .connect(
@@ -49,7 +49,7 @@ pub fn random_edit(document: &Document, random: &mut fastrand::Rng) -> Outcome {
     );
     let gap = random.choice(document.gaps()).unwrap();
     let direction = if random.bool() { 1 } else { -1 };
-    match random.u8(0..14) {
+    match random.u8(0..20) {
         0..=1 => document.insert(
             gap,
             random
@@ -62,9 +62,9 @@ pub fn random_edit(document: &Document, random: &mut fastrand::Rng) -> Outcome {
                 .choice([Kind::Flow, Kind::Switch, Kind::Scope, Kind::Graph])
                 .unwrap(),
         ),
-        3 if random.bool() => document.delete(node),
-        4 => document.move_to(node, gap),
-        5 => document.shift(node, direction),
+        3 if random.bool() => document.delete(&[node]),
+        4 => document.move_to(&[node], gap),
+        5 => document.shift(&[node], direction),
         6 if document[node].kind.takes_handlers() => {
             let slot = random
                 .choice([
@@ -84,6 +84,13 @@ pub fn random_edit(document: &Document, random: &mut fastrand::Rng) -> Outcome {
             ]);
             document.set(node, &[("/name", name.into())])
         }
+        8 => {
+            let kind = random.choice([Kind::Flow, Kind::Switch, Kind::Scope, Kind::Sequence]);
+            document.wrap(&[node], kind.unwrap().template())
+        }
+        9 => document.unwrap(node),
+        10 if document.subtree(node).count() < 12 => document.paste(gap, &document.copy(&[node])?),
+        11 => document.move_to(&document.topmost(&[node, other]), gap),
         _ => document.connect(node, other),
     }
 }
@@ -197,8 +204,8 @@ fn a_link_that_loses_an_end_is_removed_and_reported() {
     let document = linked();
     let source = key(&document, "checkBudget");
     for change in [
-        document.delete(source),
-        document.move_to(source, Gap::After(key(&document, "pay"))),
+        document.delete(&[source]),
+        document.move_to(&[source], Gap::After(key(&document, "pay"))),
     ] {
         let change = change.unwrap();
         assert_eq!(
@@ -215,11 +222,11 @@ fn a_link_moves_to_the_flow_that_still_holds_both_ends() {
     let outer = document.insert(document.gaps()[0], Kind::Flow).unwrap();
     let (document, arm) = (outer.document, Gap::Arm(outer.select));
     let document = document
-        .move_to(key(&document, "review"), arm)
+        .move_to(&[key(&document, "review")], arm)
         .unwrap()
         .document;
     let change = document
-        .move_to(key(&document, "checkBudget"), arm)
+        .move_to(&[key(&document, "checkBudget")], arm)
         .unwrap();
     assert!(change.side_effects.is_empty());
     assert_eq!(

@@ -33,6 +33,8 @@ pub enum Input {
     Optional(&'static str, Fields),
     /// Labels, JSON and fields of the forms that a value can take.
     OneOf(&'static [(&'static str, &'static str, Fields)]),
+    /// The fields of a task's form, each with these settings.
+    Form(Fields),
     /// An object of expressions.
     Map,
 }
@@ -103,6 +105,12 @@ impl Field {
 pub const CASE_CONDITION: Field = typed("/when", "Condition", Code, "amount > 1000").required();
 pub const NEW_VARIABLE: &str = r#"{"name":""}"#;
 
+#[rustfmt::skip]
+pub const TYPES: &[(&str, &str)] = &[
+    ("any", "Any"), ("string", "Text"), ("number", "Number"), ("integer", "Whole number"),
+    ("boolean", "Yes or no"), ("date", "Date"), ("list", "List"), ("object", "Object"),
+];
+
 const NAME: Field = typed("/name", "Name", Text, "");
 const IDENTITY: Fields = &[typed("/id", "Id", Code, "").required().advanced()];
 const NOTE: Field = typed("/note", "Note", Paragraph, "For readers of the definition").advanced();
@@ -111,10 +119,7 @@ const NOTE: Field = typed("/note", "Note", Paragraph, "For readers of the defini
 mod table {
     use super::*;
 
-    const TYPE: Field = field("/type", "Type", Select(&[
-        ("any", "Any"), ("string", "Text"), ("number", "Number"), ("integer", "Whole number"),
-        ("boolean", "Yes or no"), ("date", "Date"), ("list", "List"), ("object", "Object"),
-    ]));
+    const TYPE: Field = field("/type", "Type", Select(TYPES));
     const LABEL: Field = typed("/label", "Label", Text, "Shown in forms");
     const MESSAGE: Field = typed("/message", "Message", Text, "").required();
     const SIGNAL: Field = typed("/signal", "Signal", Text, "").required();
@@ -230,10 +235,10 @@ mod table {
         typed("/candidateGroups", "Groups", Lines, "managers; one per line"),
         typed("/assignee", "Assignee", Text, "A user, or ${expression}"),
         typed("/due", "Due", Duration, "2 days, or a date"),
-        field("/form", "Form", List("Form field", NEW_VARIABLE, &[
+        field("/form", "Form", Form(&[
+            LABEL,
             typed("/name", "Name", Code, "approved").required(),
             TYPE,
-            LABEL,
             typed("/options", "Options", Lines, "One per line"),
             typed("/min", "Least", Number, ""),
             typed("/max", "Greatest", Number, ""),

@@ -1,5 +1,6 @@
 //! The fields of the selected node. [`fields`] says which there are, and [`controls`] draws them.
 
+mod completion;
 mod controls;
 mod fields;
 #[cfg(test)]
@@ -11,9 +12,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
-use crate::document::{Key, Kind, Node, Slot};
+use crate::document::{Key, Kind, Node, Slot, count};
 use crate::widgets::{
-    button, by_id, closest, div, dynamic, focus_soon, icon, icon_button, nothing, prose, span,
+    button, by_id, closest, div, dynamic, heading, icon, icon_button, nothing, prose, span,
 };
 use crate::{Studio, commands, problems};
 use controls::control;
@@ -32,11 +33,58 @@ pub(crate) fn add_variable(studio: Studio, scope: Key) {
     studio.inspect(scope, &format!("{added}/name"));
 }
 
+/// The type of a variable or a form field, such as "Yes or no".
+pub(crate) fn type_in_words(settings: &serde_json::Value) -> &'static str {
+    let found = fields::TYPES
+        .iter()
+        .find(|(name, _)| settings["type"] == *name);
+    found.unwrap_or(&fields::TYPES[0]).1
+}
+
 pub fn panel(studio: Studio) -> AnyView {
-    let selected = Memo::new(move |_| vec![u64::from(studio.selection.get().0)]);
-    by_id(
-        selected,
-        Arc::new(move |key| untrack(|| form(studio, Key(key as u32)))),
+    const SEVERAL: u64 = u64::MAX;
+    let selected = Memo::new(move |_| match studio.others.read().is_empty() {
+        true => vec![u64::from(studio.selection.get().0)],
+        false => vec![SEVERAL],
+    });
+    let content = move |id| match id {
+        SEVERAL => dynamic(move || several(studio)),
+        key => untrack(|| form(studio, Key(key as u32))),
+    };
+    by_id(selected, Arc::new(content))
+}
+
+/// What can be done to several steps at once.
+fn several(studio: Studio) -> AnyView {
+    studio.others.track();
+    studio.selection.track();
+    let (document, keys) = (studio.shown(), studio.selected());
+    let commands = commands::available(&document, &keys)
+        .into_iter()
+        .filter(|command| command.icon != "select");
+    let listed = keys.iter().take(20).map(|key| {
+        div(
+            "chosen",
+            vec![
+                icon(document[*key].icon()),
+                span("", document.title(&document[*key])),
+            ],
+        )
+    });
+    let buttons = commands.map(|command| {
+        button(command.icon, command.label, move || {
+            studio.focus_centre();
+            (command.run)(studio, studio.selected()[0])
+        })
+    });
+    let title = heading(format!("{} selected", count(keys.len(), "step")));
+    div(
+        "inspector",
+        vec![
+            title,
+            div("items", listed.collect()),
+            div("shortcuts", buttons.collect()),
+        ],
     )
 }
 
@@ -53,8 +101,8 @@ fn form(studio: Studio, key: Key) -> AnyView {
     ];
     header.extend((kind != Kind::Process).then(|| {
         icon_button("delete", "Delete", move || {
-            studio.delete(key);
-            focus_soon(&[".canvas".into()]);
+            studio.delete();
+            studio.focus_centre();
         })
     }));
     let is_general = move |at: &str| {
@@ -80,12 +128,18 @@ fn form(studio: Studio, key: Key) -> AnyView {
     parts.extend((!advanced.is_empty()).then(|| more_settings(studio, node, advanced)));
     let on_key = move |event: KeyboardEvent| {
         let leaves = match commands::shortcut(&event).as_str() {
+            "Shift+Enter" if closest(&event, "input").is_some() && !event.is_composing() => {
+                event.prevent_default();
+                // The palette gives the focus back to where it was.
+                studio.find(".canvas").map(|canvas| canvas.focus());
+                return studio.add_next();
+            }
             "Enter" => closest(&event, "input, textarea.code").is_some(),
             keys => keys == "Escape",
         };
         if leaves && !event.is_composing() {
             event.prevent_default();
-            focus_soon(&[".canvas".into()]);
+            studio.focus_centre();
         }
     };
     view! { <div class="inspector" on:keydown=on_key>{parts}</div> }.into_any()
@@ -213,7 +267,7 @@ fn connections(studio: Studio, key: Key) -> AnyView {
 fn shortcuts(studio: Studio, key: Key) -> AnyView {
     let available = move || {
         studio
-            .read(key, commands::available)
+            .read(key, |document, _| commands::available(document, &[key]))
             .into_iter()
             .filter(|command| command.prominent)
     };

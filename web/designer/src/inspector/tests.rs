@@ -25,7 +25,9 @@ fn names_in_schema(schema: &Value, names: &mut BTreeSet<String>) {
 fn names_in_field(field: &Field, names: &mut BTreeSet<String>) {
     names.extend(field.path.split('/').skip(1).map(str::to_owned));
     let inner = match field.input {
-        Input::List(_, _, fields) | Input::Optional(_, fields) => fields.to_vec(),
+        Input::List(_, _, fields) | Input::Optional(_, fields) | Input::Form(fields) => {
+            fields.to_vec()
+        }
         Input::OneOf(forms) => forms
             .iter()
             .flat_map(|(_, _, fields)| fields.to_vec())

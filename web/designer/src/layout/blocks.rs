@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::drawing::Drawing;
-use super::{Caption, Form, Rect, Stroke};
+use super::{Arrangement, Caption, Form, Rect, Stroke};
 use crate::document::{Document, Gap, Key, Kind, Node, Slot};
 
 const CARD_WIDTH: i32 = 208;
@@ -14,17 +14,21 @@ const PADDING: i32 = 16;
 /// From the centre of a diamond to each corner.
 const DIAMOND: i32 = 20;
 
-pub(super) fn draw_process(document: &Document) -> Drawing {
+pub(super) fn draw_process(
+    document: &Document,
+    arrangement: &Arrangement,
+    links: &[(&Node, Key, Key)],
+) -> Drawing {
     let mut outgoing: HashMap<Key, Vec<(&Node, bool)>> = HashMap::default();
-    for link in document.nodes().filter(|node| node.kind == Kind::Link) {
-        if let Some((from, to)) = document.ends(link) {
-            outgoing
-                .entry(from.key)
-                .or_default()
-                .push((link, document.comes_before(from.key, to.key)));
-        }
+    for &(link, from, to) in links {
+        let leads_right = document.comes_before(from, to);
+        outgoing.entry(from).or_default().push((link, leads_right));
     }
-    let artist = Artist { document, outgoing };
+    let artist = Artist {
+        document,
+        arrangement,
+        outgoing,
+    };
     let process = document.root();
     let mut drawing = artist.centred(process, Form::Head);
     drawing.append(artist.body(process, Stroke::Arrow));
@@ -35,6 +39,7 @@ pub(super) fn draw_process(document: &Document) -> Drawing {
 
 struct Artist<'a> {
     document: &'a Document,
+    arrangement: &'a Arrangement,
     /// The links that leave each activity, and whether each leads to the right.
     outgoing: HashMap<Key, Vec<(&'a Node, bool)>>,
 }
@@ -42,7 +47,7 @@ struct Artist<'a> {
 impl Artist<'_> {
     fn size(&self, node: &Node, form: Form) -> (i32, i32) {
         match form {
-            Form::Card => (CARD_WIDTH, CARD_HEIGHT),
+            Form::Card | Form::Preview => (CARD_WIDTH, CARD_HEIGHT),
             _ => Caption::new(self.document, node, form).size(form),
         }
     }
@@ -55,7 +60,9 @@ impl Artist<'_> {
     }
 
     fn activity(&self, node: &Node) -> Drawing {
+        let is_collapsed = self.arrangement.hides_content(self.document, node);
         let mut drawing = match node.kind {
+            _ if is_collapsed => self.centred(node, Form::Card),
             Kind::Sequence => self.sequence(node),
             Kind::Flow => self.flow(node),
             Kind::Switch | Kind::Pick => self.choice(node),
@@ -65,7 +72,7 @@ impl Artist<'_> {
             _ => self.centred(node, Form::Card),
         };
         self.link_labels(node, &mut drawing);
-        if !matches!(node.kind, Kind::Scope | Kind::Graph) {
+        if !is_collapsed && !matches!(node.kind, Kind::Scope | Kind::Graph) {
             self.handlers_beside_axis(node, &mut drawing);
         }
         drawing
@@ -77,6 +84,15 @@ impl Artist<'_> {
         let length = if steps.is_empty() { 2 * GAP } else { GAP };
         for (index, gap) in Gap::around(container, steps).into_iter().enumerate() {
             drawing.gap(gap, 0, drawing.height + length / 2);
+            if let Some(preview) = self.preview(gap) {
+                let middle = drawing.height;
+                drawing.wire(
+                    Stroke::Arrow,
+                    &[(0, middle - length / 2), (0, middle + length / 2)],
+                );
+                drawing.append(preview);
+                drawing.height += length / 2;
+            }
             drawing.wire(
                 if index < steps.len() {
                     Stroke::Arrow
@@ -95,6 +111,11 @@ impl Artist<'_> {
         drawing
     }
 
+    fn preview(&self, gap: Gap) -> Option<Drawing> {
+        let (_, key) = self.arrangement.opening.filter(|(open, _)| *open == gap)?;
+        Some(self.centred(self.document.get(key)?, Form::Preview))
+    }
+
     fn lane(&self, body: &Node, last: Stroke) -> Drawing {
         self.steps(body.key, &self.document.lane(body), last)
     }
@@ -106,7 +127,14 @@ impl Artist<'_> {
     /// A case or a handler: its chip, then its steps.
     fn arm(&self, arm: &Node) -> Drawing {
         let mut drawing = self.centred(arm, Form::Chip);
-        drawing.append(self.body(arm, Stroke::Line));
+        if self.arrangement.hides_content(self.document, arm) {
+            drawing.extend(Stroke::Line, PADDING);
+            drawing.append(self.centred(arm, Form::Test));
+            self.link_labels(arm, &mut drawing);
+            drawing.extend(Stroke::Line, PADDING);
+        } else {
+            drawing.append(self.body(arm, Stroke::Line));
+        }
         drawing
     }
 
@@ -145,7 +173,14 @@ impl Artist<'_> {
             column.left = column.left.max(GAP);
             column
         });
-        let exits = Self::columns(&mut drawing, branches.collect());
+        let added = self.preview(Gap::Arm(node.key)).map(|preview| {
+            let mut column = Drawing::default();
+            column.extend(Stroke::Arrow, GAP);
+            column.append(preview);
+            column.extend(Stroke::Line, GAP);
+            column
+        });
+        let exits = Self::columns(&mut drawing, branches.chain(added).collect());
         let join = drawing.height.max(fork + GAP);
         let reach = exits.last().map_or(0, |(x, _)| *x) + 24;
         exits
@@ -227,6 +262,10 @@ impl Artist<'_> {
         for (index, gap) in Gap::around(node.key, &nodes).into_iter().enumerate() {
             drawing.gap(gap, 0, drawing.height + GAP / 2);
             drawing.height += GAP / 2;
+            if let Some(preview) = self.preview(gap) {
+                drawing.append(preview);
+                drawing.height += GAP;
+            }
             if let Some(node) = nodes.get(index) {
                 drawing.append(self.activity(node));
             }
@@ -285,11 +324,50 @@ impl Artist<'_> {
         }
     }
 
+    /// A chip on the side of a card, and the handler's steps below it. Gives where the chip ends.
+    fn deadline(&self, handler: &Node, drawing: &mut Drawing, card: Rect) -> i32 {
+        let (width, height) = self.size(handler, Form::Chip);
+        let mut column = self.body(handler, Stroke::Line);
+        column.wire(Stroke::Stop, &[(0, column.height), (0, column.height)]);
+        column.height += 8;
+        let x = drawing.right + GAP + column.left;
+        // The chip reaches to above the steps, so that they hang from it.
+        let width = width
+            .max(x + PADDING - card.right())
+            .min(width.max(CARD_WIDTH));
+        let chip = Rect::new(
+            card.right(),
+            card.y + (card.height - height) / 2,
+            width,
+            height,
+        );
+        drawing.shape(handler.key, Form::Chip, chip);
+        if x > chip.right() - PADDING {
+            let (x, middle) = (x.max(chip.right() + PADDING), chip.y + height / 2);
+            drawing.wire(
+                Stroke::Line,
+                &[(chip.right(), middle), (x, middle), (x, chip.bottom())],
+            );
+            drawing.put(column, x, chip.bottom());
+        } else {
+            drawing.put(column, x, chip.bottom());
+        }
+        chip.right()
+    }
+
     /// Handlers stand to the right, with their chips level with the activity's first shape.
     fn handlers(&self, node: &Node, drawing: &mut Drawing) {
-        let anchor = drawing.shapes[0].rect;
+        let (anchor, is_on_card) = (drawing.shapes[0].rect, drawing.shapes[0].form == Form::Card);
         let (mut from, middle) = (anchor.right(), anchor.y + anchor.height / 2);
         for handler in node.children.iter().filter(|child| child.slot.is_handler()) {
+            if is_on_card
+                && from == anchor.right()
+                && handler.fields["timer"].is_object()
+                && !self.arrangement.hides_content(self.document, handler)
+            {
+                from = self.deadline(handler, drawing, anchor);
+                continue;
+            }
             let mut column = self.arm(handler);
             column.wire(Stroke::Stop, &[(0, column.height), (0, column.height)]);
             column.height += 8;

@@ -1,7 +1,7 @@
 //! The words on a shape, and the room that they need.
 
 use super::Form;
-use crate::document::{Document, Kind, Node};
+use crate::document::{Document, Kind, Node, count};
 
 const WIDEST_HEAD: i32 = 304;
 const WIDEST_CHIP: i32 = 352;
@@ -40,11 +40,11 @@ impl Caption {
             ..Self::default()
         };
         match form {
-            Form::Card if detail.is_empty() => Self {
+            Form::Card | Form::Preview if detail.is_empty() => Self {
                 detail: node.kind.about().label.into(),
                 ..words(node.icon(), title)
             },
-            Form::Card => Self {
+            Form::Card | Form::Preview => Self {
                 detail,
                 ..words(node.icon(), title)
             },
@@ -58,28 +58,27 @@ impl Caption {
             }
             Form::Label if detail.is_empty() => words("", "then".into()),
             Form::Test if node.kind == Kind::Sequence => words("", format!("end of {title}")),
+            Form::Test if !node.kind.is_activity() => words("", hidden(document, node)),
             Form::Label | Form::Test => code(detail),
             Form::End => words("", "End".into()),
             Form::Frame => Self::default(),
         }
     }
 
+    /// The caption of a node whose content is folded away.
+    pub fn collapsed(mut self, document: &Document, node: &Node) -> Self {
+        self.detail = format!("{} · {}", hidden(document, node), self.detail);
+        self
+    }
+
     /// Width and height, from an estimate of the text. What still does not fit is cut with an ellipsis.
     pub(super) fn size(&self, form: Form) -> (i32, i32) {
         let is_large = matches!(form, Form::Head | Form::Diamond | Form::End);
-        let hundredths_of_em = |c: char| match c {
-            '\u{1100}'.. => 104,
-            _ if self.is_code => 62,
-            'i' | 'j' | 'l' | 'f' | 't' | 'r' | ' ' | '.' | ',' | '·' => 40,
-            'm' | 'w' | 'M' | 'W' => 98,
-            'A'..='Z' => 74,
-            _ => 65,
-        };
         let text = self
             .title
             .chars()
             .take(400)
-            .map(hundredths_of_em)
+            .map(|c| hundredths_of_em(c, self.is_code))
             .sum::<i32>()
             * if is_large { 14 } else { 12 }
             / 100;
@@ -98,5 +97,20 @@ impl Caption {
             ((text + padding + 7) / 8 * 8).min(widest),
             if is_large { 32 } else { 8 + 16 * lines },
         )
+    }
+}
+
+fn hidden(document: &Document, node: &Node) -> String {
+    count(document.steps_within(node.key), "step")
+}
+
+pub(super) fn hundredths_of_em(c: char, is_code: bool) -> i32 {
+    match c {
+        '\u{1100}'.. => 104,
+        _ if is_code => 62,
+        'i' | 'j' | 'l' | 'f' | 't' | 'r' | ' ' | '.' | ',' | '·' => 40,
+        'm' | 'w' | 'M' | 'W' => 98,
+        'A'..='Z' => 74,
+        _ => 65,
     }
 }

@@ -61,6 +61,10 @@ impl Rect {
         )
     }
 
+    pub fn contains(self, point: Point) -> bool {
+        self.overlaps(Self::new(point.x, point.y, 1, 1))
+    }
+
     /// Touching is not overlapping.
     pub fn overlaps(self, other: Self) -> bool {
         self.x < other.right()
@@ -86,11 +90,13 @@ pub enum Form {
     Test,
     Frame,
     End,
+    /// Where the node would be if it were dropped now.
+    Preview,
 }
 
 impl Form {
     pub fn is_main(self) -> bool {
-        !matches!(self, Self::Test | Self::Frame | Self::End)
+        !matches!(self, Self::Test | Self::Frame | Self::End | Self::Preview)
     }
 }
 
@@ -113,6 +119,14 @@ pub enum Stroke {
     Stop,
     /// From the axis to the label of a link.
     Link,
+}
+
+impl Stroke {
+    /// Writes the path data of a wire.
+    pub fn trace(self, path: &mut String, points: &[Point]) {
+        let radius = if self == Self::Link { 16 } else { 8 };
+        rounded_path(path, points, radius, self == Self::Arrow);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

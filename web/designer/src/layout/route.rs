@@ -6,19 +6,19 @@ use std::collections::BinaryHeap;
 use foldhash::HashMap;
 
 use super::{Form, Point, Rect, Shape};
-use crate::document::{Document, Key, Kind};
+use crate::document::{Document, Key, Node};
 
 /// How far a link keeps from shapes, sideways and vertically. Layout leaves at least twice this.
 const CLEARANCE: (i32, i32) = (16, 8);
 /// A turn is as bad as a detour of this many pixels.
 const TURN_COST: i32 = 40;
 
-pub(super) fn route_links(document: &Document, shapes: &[Shape]) -> Vec<(Key, Vec<Point>)> {
-    let mut links = document
-        .nodes()
-        .filter(|node| node.kind == Kind::Link)
-        .peekable();
-    if links.peek().is_none() {
+pub(super) fn route_links(
+    document: &Document,
+    links: &[(&Node, Key, Key)],
+    shapes: &[Shape],
+) -> Vec<(Key, Vec<Point>)> {
+    if links.is_empty() {
         return Vec::new();
     }
     let main = shapes.iter().filter(|shape| shape.form.is_main());
@@ -27,14 +27,9 @@ pub(super) fn route_links(document: &Document, shapes: &[Shape]) -> Vec<(Key, Ve
     let obstacles: Vec<Rect> = solid
         .map(|shape| shape.rect.grown(CLEARANCE.0, CLEARANCE.1))
         .collect();
-    let routes = links.filter_map(|link| {
-        let (from, to) = document.ends(link)?;
-        let (label, target) = (*rects.get(&link.key)?, *rects.get(&to.key)?);
-        let start = port(
-            label,
-            document.comes_before(from.key, to.key),
-            label.height / 2,
-        );
+    let routes = links.iter().filter_map(|&(link, from, to)| {
+        let (label, target) = (*rects.get(&link.key)?, *rects.get(&to)?);
+        let start = port(label, document.comes_before(from, to), label.height / 2);
         // Above the middle, where handlers and return rails attach.
         let ends = [false, true].map(|right| port(target, right, target.height / 4));
         let near = Rect::around(&[start.1, ends[0].1, ends[1].1]);

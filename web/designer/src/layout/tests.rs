@@ -84,3 +84,53 @@ fn steps_are_one_gap_apart_on_one_axis() {
     assert_eq!(review.y - submit.bottom(), 32);
     assert_eq!(review.x + review.width / 2, submit.x + submit.width / 2);
 }
+
+#[test]
+fn a_collapsed_block_is_one_card_and_keeps_its_links() {
+    let document = crate::document::tests::linked();
+    let key = |id| document.find(id).unwrap().key;
+    let wrapped = document
+        .wrap(&[key("checkBudget")], Kind::Scope.template())
+        .unwrap();
+    let arrange = |collapsed| {
+        let collapsed = HashSet::from_iter([collapsed]);
+        Scene::arranged(
+            &wrapped.document,
+            &Arrangement {
+                collapsed,
+                opening: None,
+            },
+        )
+    };
+    let scene = arrange(wrapped.select);
+    assert_eq!(scene.rect_of(wrapped.select).unwrap().height, 56);
+    assert_eq!(
+        (scene.rect_of(key("checkBudget")), scene.links.len()),
+        (None, 1)
+    );
+    assert!(arrange(key("review")).links.is_empty());
+}
+
+#[test]
+fn every_gap_can_make_room_for_a_preview() {
+    let document = example();
+    let key = document.find("pay").unwrap().key;
+    for gap in document.gaps() {
+        let scene = Scene::arranged(
+            &document,
+            &Arrangement {
+                opening: Some((gap, key)),
+                ..Arrangement::default()
+            },
+        );
+        let preview = scene.preview().unwrap();
+        let mut others = scene
+            .shapes
+            .iter()
+            .filter(|shape| **shape != preview && shape.form != Form::Frame);
+        assert!(
+            others.all(|shape| !shape.rect.overlaps(preview.rect)),
+            "{gap:?}"
+        );
+    }
+}

@@ -1,6 +1,10 @@
 //! The control for each kind of [`Input`].
 
+mod form;
 mod nested;
+mod suggestions;
+
+use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde_json::Value;
@@ -10,9 +14,10 @@ use web_sys::HtmlInputElement;
 use super::fields::{Field, Fields, Format, Input};
 use super::{problems_at, text};
 use crate::Studio;
-use crate::document::Key;
-use crate::widgets::{dynamic, nothing, span};
+use crate::document::{Document, Key, Role};
+use crate::widgets::{div, dynamic, nothing, span};
 pub use nested::push;
+use suggestions::Suggestions;
 
 /// One field of one node.
 #[derive(Clone, Copy)]
@@ -24,6 +29,8 @@ pub struct Control {
     /// What the field belongs to, such as "Variable 2". It leads the accessible name.
     context: StoredValue<String>,
     value: Memo<Value>,
+    /// What its text has to do with variables.
+    role: Role,
 }
 
 pub fn control(studio: Studio, key: Key, field: Field, base: &str, context: &str) -> AnyView {
@@ -43,8 +50,14 @@ pub fn control(studio: Studio, key: Key, field: Field, base: &str, context: &str
         pointer,
         context: StoredValue::new(context.into()),
         value,
+        role: untrack(|| studio.read(key, |_, node| Some(Role::of(node, &pointer.read_value()))))
+            .unwrap_or(Role::Plain),
     };
     match field.input {
+        Input::Typed(format) if control.role == Role::Declaration => {
+            control.typed(format, control.renaming(), value)
+        }
+        Input::Form(fields) => control.form(fields),
         Input::Typed(format) => control.typed(
             format,
             Box::new(move |value| control.write_typed(value)),
@@ -83,6 +96,34 @@ impl Control {
 
     fn write_typed(self, value: Value) -> Result<(), String> {
         self.set(&[(&self.pointer.get_value(), value)], true)
+    }
+
+    /// Renames a variable with its uses. Each key starts again from the version before the typing, so that no
+    /// name on the way can take the uses of another variable.
+    fn renaming(self) -> Box<dyn Fn(Value) -> Result<(), String> + Send + Sync> {
+        let versions = StoredValue::new(None::<[Arc<Document>; 2]>);
+        Box::new(move |name| {
+            let (studio, pointer, current) =
+                (self.studio, self.pointer.get_value(), self.studio.draft());
+            let typed_on = versions
+                .get_value()
+                .filter(|[_, last]| Arc::ptr_eq(last, &current));
+            let first = typed_on.map_or(current, |[first, _]| first);
+            let (change, outcome) = match first.rename_variable(
+                self.key,
+                &pointer,
+                name.as_str().unwrap_or_default(),
+            ) {
+                Ok(change) => (change, Ok(())),
+                Err(reason) => (first.unchanged(self.key), Err(reason)),
+            };
+            studio.replace(change.document, Some((self.key, pointer)));
+            if !change.side_effects.is_empty() {
+                studio.tell(change.side_effects.join(" "));
+            }
+            versions.set_value(Some([first, studio.draft()]));
+            outcome
+        })
     }
 
     /// The name by which the control is found: its label, after its context.
@@ -160,6 +201,7 @@ impl Control {
                 .filter(is_current)
                 .unwrap_or_else(|| text::to_text(format, &shown.read()))
         };
+        let suggestions = Suggestions::new(self);
         let on_input = move |event: web_sys::Event| {
             let text = event_target_value(&event);
             refusal.set(
@@ -168,8 +210,10 @@ impl Control {
                     .err(),
             );
             typed.set(Some(text));
+            suggestions.update(&event, false);
         };
         let on_blur = move |_| {
+            suggestions.close();
             self.studio
                 .history
                 .try_update_untracked(|history| history.end_typing());
@@ -222,7 +266,14 @@ impl Control {
                     "false"
                 },
             )
+            .attr(
+                "aria-autocomplete",
+                suggestions.can_open().then_some("list"),
+            )
+            .attr("aria-controls", move || suggestions.list_id())
+            .attr("aria-activedescendant", move || suggestions.active_id())
             .prop("value", content)
+            .on(leptos::ev::keydown, move |event| suggestions.press(&event))
             .on(leptos::ev::input, on_input)
             .on(leptos::ev::blur, on_blur);
         let refusal = dynamic(move || {
@@ -230,7 +281,8 @@ impl Control {
                 view! { <p class="refusal" role="alert">{reason}</p> }.into_any()
             })
         });
-        self.labelled("field", input.into_any(), refusal)
+        let input = div("entry", vec![input.into_any(), suggestions.view()]);
+        self.labelled("field", input, refusal)
     }
 
     fn checkbox(self, default: bool, toggle: impl Fn(bool) + 'static + Send) -> AnyView {

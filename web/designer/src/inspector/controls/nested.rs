@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::Control;
 use crate::Studio;
-use crate::document::{Key, parse};
+use crate::document::{Key, Role, parse};
 use crate::inspector::fields::{Field, Fields, Format};
 use crate::inspector::{problems_at, selector};
-use crate::widgets::{button, div, dynamic, focus_soon, icon_button, nothing, span};
+use crate::widgets::{button, div, dynamic, icon_button, nothing, span};
 
 /// Adds an item to the list at a pointer, and gives the item's pointer.
 pub fn push(studio: Studio, key: Key, pointer: &str, template: &str) -> String {
@@ -106,7 +106,7 @@ impl Control {
     }
 
     /// A heading, the items, and a button that adds one.
-    fn collection(
+    pub(super) fn collection(
         self,
         item: Box<dyn Fn(usize) -> AnyView + Send + Sync>,
         add: AnyView,
@@ -124,15 +124,39 @@ impl Control {
             let length = length.get();
             untrack(|| div("items", (0..length).map(&item).collect()))
         });
-        div(
-            "collection",
-            vec![
-                span("caption", self.field.label.into()),
-                self.problems(),
-                items,
-                add,
-            ],
-        )
+        let parts = vec![
+            span("caption", self.field.label.into()),
+            self.problems(),
+            items,
+            add,
+        ];
+        view! { <div class="collection" data-field=self.place()>{parts}</div> }.into_any()
+    }
+
+    /// The buttons that move an item of a list up, and remove it.
+    pub(super) fn item_buttons(self, index: usize, name: &str) -> Vec<AnyView> {
+        let change = move |edit: fn(&mut Vec<Value>, usize)| {
+            let mut items = self
+                .value
+                .read_untracked()
+                .as_array()
+                .cloned()
+                .unwrap_or_default();
+            edit(&mut items, index);
+            self.write(items.into());
+        };
+        let up = (index > 0).then(|| {
+            icon_button("up", format!("Move {name} up"), move || {
+                change(|items, index| items.swap(index - 1, index))
+            })
+        });
+        let remove = icon_button("close", format!("Remove {name}"), move || {
+            change(|items, index| _ = items.remove(index));
+            // The button goes with its item, and the keyboard must not lose its place.
+            self.studio
+                .focus(&[&format!("[data-field=\"{}\"] > .button", self.place())]);
+        });
+        up.into_iter().chain([remove]).collect()
     }
 
     pub(super) fn list(
@@ -146,26 +170,8 @@ impl Control {
                 format!("{}/{index}", self.pointer.read_value()),
                 format!("{noun} {}", index + 1),
             );
-            let change = move |edit: fn(&mut Vec<Value>, usize)| {
-                let mut items = self
-                    .value
-                    .read_untracked()
-                    .as_array()
-                    .cloned()
-                    .unwrap_or_default();
-                edit(&mut items, index);
-                self.write(items.into());
-            };
-            let name = context.to_lowercase();
             let mut header = vec![span("caption", context.clone())];
-            header.extend((index > 0).then(|| {
-                icon_button("up", format!("Move {name} up"), move || {
-                    change(|items, index| items.swap(index - 1, index))
-                })
-            }));
-            header.push(icon_button("close", format!("Remove {name}"), move || {
-                change(|items, index| _ = items.remove(index))
-            }));
+            header.extend(self.item_buttons(index, &context.to_lowercase()));
             div(
                 "item",
                 [div("header", header)]
@@ -176,7 +182,8 @@ impl Control {
         };
         let add = button("plus", format!("Add {}", noun.to_lowercase()), move || {
             let added = push(self.studio, self.key, &self.pointer.get_value(), template);
-            focus_soon(&[selector(self.key, &format!("{added}{}", fields[0].path))]);
+            self.studio
+                .focus(&[&selector(self.key, &format!("{added}{}", fields[0].path))]);
         });
         self.collection(Box::new(item), add)
     }
@@ -223,6 +230,11 @@ impl Control {
                 };
                 Control {
                     field,
+                    role: if side == 0 {
+                        Role::Plain
+                    } else {
+                        Role::Expression
+                    },
                     context: StoredValue::new(context.clone()),
                     ..self
                 }

@@ -1,0 +1,118 @@
+//! Two versions side by side, with a list of what differs.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use leptos::prelude::*;
+
+use crate::document::{Difference, Document, count};
+use crate::layout::{Arrangement, svg};
+use crate::picker::Choice;
+use crate::widgets::{after_render, choice, div, element, picture, span};
+use crate::{Studio, files, library};
+
+const MOST_LISTED: usize = 500;
+
+/// Asks what to compare the draft with.
+pub fn offer(studio: Studio) {
+    leptos::task::spawn_local(async move {
+        let as_opened = move || {
+            let opened = studio.opened.get_value();
+            with_draft(
+                studio,
+                opened.unchanged(opened.root().key).document,
+                "As it was opened".into(),
+            )
+        };
+        let mut choices = vec![
+            Choice::new("undo", "The draft as it was opened", "", as_opened),
+            Choice::new("open", "A file…", "", move || {
+                files::choose_to_compare(studio)
+            }),
+        ];
+        choices.extend(library::versions_to_compare(studio).await);
+        studio.offer("Compare the draft with".into(), choices);
+    });
+}
+
+pub fn with_draft(studio: Studio, old: Document, name: String) {
+    // As files have them, so that a default that is spelled out is no difference.
+    let saved = |document: &Document| Document::open(document.to_draft().as_bytes());
+    let versions = match (saved(&old), saved(&studio.draft())) {
+        (Ok(old), Ok(new)) => [old, new],
+        (Err(reasons), _) | (_, Err(reasons)) => return studio.tell(reasons.join(" ")),
+    };
+    studio.open_dialog("Comparison".into(), "wide", move || {
+        let differences = versions[1].differences_from(&versions[0]);
+        let side = |side: usize, title: &str| {
+            let verdicts = differences.iter().filter_map(|difference| Some((difference.keys[side]?, difference.verdict)));
+            let verdicts: HashMap<_, _> = verdicts.collect();
+            let drawing = svg::draw(&versions[side], &Arrangement::default(), &|key| verdicts.get(&key).copied());
+            let pane = view! { <div class="pane" role="group" aria-label=title.to_owned() tabindex="0">{picture(drawing)}</div> };
+            div("side", vec![element("h3", "", None, vec![span("", title.into())]), pane.into_any()])
+        };
+        let summary = match differences.len() {
+            0 => "No differences".into(),
+            length if length > MOST_LISTED => format!("The first {MOST_LISTED} of {length} differences"),
+            length => count(length, "difference"),
+        };
+        if let Some(first) = differences.first().cloned() {
+            after_render(move || after_render(move || point_at(studio, &first)));
+        }
+        let rows = differences.iter().take(MOST_LISTED).map(|difference| row(studio, difference));
+        let list = div("side", vec![element("h3", "", None, vec![span("", summary)]), div("pane differences", rows.collect())]);
+        div("comparison", vec![side(0, &name), side(1, "The draft"), list])
+    });
+}
+
+/// Brings a difference to the middle of each drawing that has it.
+fn point_at(studio: Studio, difference: &Difference) {
+    while let Some(mark) = studio.find(".comparison .current") {
+        mark.class_list().remove_1("current").ok();
+    }
+    for key in difference.keys.iter().flatten() {
+        let Some(mark) = studio.find(&format!("[data-mark=\"{}\"]", key.0)) else {
+            continue;
+        };
+        mark.class_list().add_1("current").ok();
+        if let Ok(Some(pane)) = mark.closest(".pane") {
+            let (mark, frame) = (
+                mark.get_bounding_client_rect(),
+                pane.get_bounding_client_rect(),
+            );
+            pane.scroll_by_with_x_and_y(
+                mark.left() - frame.left() - (frame.width() - mark.width()) / 2.0,
+                mark.top() - frame.top() - frame.height() / 2.0,
+            );
+        }
+    }
+}
+
+fn row(studio: Studio, difference: &Difference) -> AnyView {
+    let (word, title) = (difference.verdict.word(), &difference.title);
+    let class = ["added", "removed", "changed", "moved"][difference.verdict as usize];
+    let pointed = difference.clone();
+    let content = vec![span("verdict", word.into()), span("", title.clone())];
+    let mut parts = vec![choice(
+        "go",
+        format!("{word} {title}"),
+        false,
+        content,
+        Arc::new(move || point_at(studio, &pointed)),
+    )];
+    for [name, before, after] in &difference.fields {
+        let values = [("del", before), ("ins", after)]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty());
+        let values =
+            values.map(|(tag, text)| element(tag, "code", None, vec![span("", text.clone())]));
+        parts.push(div(
+            "values",
+            [span("hint", name.clone())]
+                .into_iter()
+                .chain(values)
+                .collect(),
+        ));
+    }
+    div(class, parts)
+}

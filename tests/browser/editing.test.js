@@ -31,7 +31,7 @@ test("every kind in the palette can be added, saved and opened again", () =>
   withPage(async (page) => {
     await ui.startBlank(page, "All");
     await ui.shape(page, "Add step to All").click();
-    const labels = await page.getByRole("dialog").getByRole("option").evaluateAll((options) => options.map((option) => option.ariaLabel));
+    const labels = await page.getByRole("dialog").getByRole("option").locator(".label").allInnerTexts();
     await page.keyboard.press("Escape");
     for (const label of labels.filter((label) => label !== "Approval")) {
       await ui.canvas(page).press("a");
@@ -132,7 +132,7 @@ test("the outline is operated by keyboard", () =>
     await ui.row(page, "Task: Submit claim").waitFor({ state: "detached" });
     for (const key of ["ArrowRight", "ArrowRight", "F2"]) await page.keyboard.press(key);
     await page.keyboard.type("File claim");
-    assert.equal(await tree.getByRole("treeitem", { selected: true, level: 3 }).getAttribute("aria-label"), "Task: File claim");
+    await tree.getByRole("treeitem", { selected: true, level: 3, name: "Task: File claim" }).waitFor();
   }));
 
 test("a problem marks the field, the card and the outline, and one click repairs it", () =>

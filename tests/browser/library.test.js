@@ -11,7 +11,7 @@ test("a draft that is replaced goes to the library, and is opened, compared and 
     await ui.rename(page, "Task: Submit claim", "Mine");
     await ui.startBlank(page, "");
     assert.equal(await ui.canvas(page).getByRole("button", { name: "Add step" }).count(), 1);
-    await ui.button(page.getByRole("region", { name: "Ways to begin" }), "Order fulfilment").click();
+    await page.getByRole("button", { name: "Order fulfilment" }).click();
     await ui.shape(page, "Service call: Reserve stock").waitFor();
     await ui.expectSaveStatus(page, "Saved");
     await page.reload();
@@ -23,7 +23,7 @@ test("a draft that is replaced goes to the library, and is opened, compared and 
     await page.keyboard.press("Delete");
     await ui.button(page, "Library").click();
     await ui.button(library(page), "Compare").click();
-    await ui.eventually(() => differences(page).evaluateAll((rows) => rows.map((row) => row.ariaLabel)), ["Changed Ours", "Removed Check budget"]);
+    await ui.eventually(() => differences(page).allInnerTexts(), ["Changed\nOurs", "Removed\nCheck budget"]);
     assert.deepEqual(await page.locator("del, ins").allInnerTexts(), ["Mine", "Ours"]);
     assert.deepEqual(await page.locator(".pane .word").allTextContents(), ["Changed", "Removed", "Changed"]);
     await page.keyboard.press("Escape");

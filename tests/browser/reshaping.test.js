@@ -67,7 +67,7 @@ test("several steps are selected, wrapped, unwrapped, moved and deleted", () =>
     await page.mouse.move(second.x + 20, second.y + 8);
     await page.mouse.up();
     await page.keyboard.up("Shift");
-    assert.deepEqual(await page.getByRole("treeitem", { selected: true }).allInnerTexts(), ["Check budget", "Manager approval"]);
+    assert.deepEqual(await page.getByRole("treeitem", { selected: true }).locator(".title").allInnerTexts(), ["Check budget", "Manager approval"]);
   }));
 
 test("steps are copied to another tab with their variables, and cut and pasted in one", () =>

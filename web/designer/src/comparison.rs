@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use crate::document::{Difference, Document, count};
 use crate::layout::{Arrangement, svg};
 use crate::picker::Choice;
-use crate::widgets::{after_render, choice, div, element, picture, span};
+use crate::widgets::{after_render, div, element, picture, span, tile};
 use crate::{Studio, files, library};
 
 const MOST_LISTED: usize = 500;
@@ -93,10 +93,8 @@ fn row(studio: Studio, difference: &Difference) -> AnyView {
     let class = ["added", "removed", "changed", "moved"][difference.verdict as usize];
     let pointed = difference.clone();
     let content = vec![span("verdict", word.into()), span("", title.clone())];
-    let mut parts = vec![choice(
+    let mut parts = vec![tile(
         "go",
-        format!("{word} {title}"),
-        false,
         content,
         Arc::new(move || point_at(studio, &pointed)),
     )];

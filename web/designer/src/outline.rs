@@ -12,7 +12,7 @@ use crate::document::{Gap, Key, Row, capitalize, count};
 use crate::overlay::Marks;
 use crate::picker::Choice;
 use crate::widgets::{
-    after_render, choice, closest, div, dynamic, icon, icon_button, keyed, scroll_to_show, span,
+    after_render, closest, div, dynamic, icon, icon_button, keyed, scroll_to_show, span, tile,
 };
 use crate::{Studio, inspector};
 
@@ -203,10 +203,11 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
         },
     );
     let content = move || {
-        let (icon_name, title, _, _, marks) = look.get();
+        let (icon_name, title, kind, _, marks) = look.get();
         vec![
             div("twisty", vec![icon("chevron")]),
             icon(icon_name),
+            span("unseen", kind),
             span("title", title),
             marks.badges(),
         ]
@@ -220,7 +221,6 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
             class=move || format!("{} {}", look.read().4.classes(), drop_mark.get())
             style=move || format!("--level:{}", level.get())
             title=move || look.read().1.clone()
-            aria-label=move || look.with(|(_, title, kind, ..)| format!("{kind}{title}"))
             aria-description=move || look.with(|(.., detail, marks)| marks.description(detail))
             aria-posinset=move || row().position.to_string()
             aria-setsize=move || row().siblings.to_string()
@@ -241,18 +241,12 @@ fn variables(studio: Studio) -> AnyView {
         let name = variable["name"].as_str().unwrap_or_default();
         let kind = inspector::type_in_words(variable).to_lowercase();
         let pointer = move || format!("/variables/{index}/name");
-        let content = vec![span("code", name.into()), span("hint", kind.clone())];
+        let content = vec![span("code", name.into()), span("hint", kind)];
         let edit = Arc::new(move || studio.inspect(process(), &pointer()));
         let uses = icon_button("search", format!("Uses of {name}"), move || {
             offer_uses(studio, process(), &pointer())
         });
-        let entry = div(
-            "variable",
-            vec![
-                choice("", format!("{name} {kind}"), false, content, edit),
-                uses,
-            ],
-        );
+        let entry = div("variable", vec![tile("", content, edit), uses]);
         name.to_lowercase()
             .contains(&*studio.query.read())
             .then_some(entry)

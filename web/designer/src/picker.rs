@@ -7,7 +7,9 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use crate::Studio;
-use crate::widgets::{Action, closest, div, dynamic, icon, nothing, prose, scroll_to_show, span};
+use crate::widgets::{
+    Action, aside, closest, div, dynamic, icon, nothing, prose, scroll_to_show, span,
+};
 
 const ROW_HEIGHT: i32 = 36;
 const MOST_SHOWN: usize = 100;
@@ -181,11 +183,10 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
             <div
                 role="option"
                 id=format!("choice-{index}")
-                aria-label=choice.label.clone()
                 aria-description=choice.hint.clone()
                 aria-selected=move || (active.get() == index).to_string()
             >
-                {vec![icon(choice.icon), span("label", choice.label.clone()), span("hint", choice.hint.clone())]}
+                {vec![icon(choice.icon), span("label", choice.label.clone()), aside("hint", choice.hint.clone())]}
             </div>
         }
         .into_any()

@@ -69,6 +69,17 @@ pub fn span(class: &'static str, text: String) -> AnyView {
     view! { <span class=class>{text}</span> }.into_any()
 }
 
+/// Words that screen readers get as the description of what holds them, and not as a part of its name.
+pub fn aside(class: &'static str, text: String) -> AnyView {
+    view! { <span class=class aria-hidden="true">{text}</span> }.into_any()
+}
+
+/// A button that is named by its content.
+pub fn tile(class: &'static str, content: Vec<AnyView>, action: Action) -> AnyView {
+    view! { <button type="button" class=class on:click=move |_| action()>{content}</button> }
+        .into_any()
+}
+
 pub fn div(class: &'static str, children: Vec<AnyView>) -> AnyView {
     view! { <div class=class>{children}</div> }.into_any()
 }

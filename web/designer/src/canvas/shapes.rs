@@ -7,7 +7,7 @@ use crate::Studio;
 use crate::document::{Gap, Kind};
 use crate::layout::{Arrangement, Caption, Form, Point, Rect, Shape};
 use crate::overlay::{Marks, meter};
-use crate::widgets::{div, dynamic, icon, span};
+use crate::widgets::{aside, div, dynamic, icon, span};
 
 pub fn position(rect: Rect) -> String {
     format!(
@@ -83,19 +83,22 @@ pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
             marks,
             has_handle,
             is_expanded,
+            label,
             ..
         } = look.get();
-        let mut words = vec![span(
-            if caption.is_code {
-                "title code"
-            } else {
-                "title"
-            },
-            caption.title,
-        )];
+        let class = if caption.is_code {
+            "title code"
+        } else {
+            "title"
+        };
+        let mut words = match label.strip_suffix(&caption.title) {
+            _ if !form.is_main() => vec![aside(class, caption.title)],
+            Some(kind) => vec![span("unseen", kind.into()), span(class, caption.title)],
+            None => vec![span("unseen", label), aside(class, caption.title)],
+        };
         words.extend(
             matches!(form, Form::Card | Form::Preview)
-                .then(|| span("detail", marks.reason().unwrap_or(caption.detail))),
+                .then(|| aside("detail", marks.reason().unwrap_or(caption.detail))),
         );
         let mut parts = Vec::from_iter(
             (!caption.icon.is_empty()).then(|| div("glyph", vec![icon(caption.icon)])),
@@ -107,13 +110,14 @@ pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
                 .and_then(|status| status.fill)
                 .map(|(size, most)| meter(size, most)),
         );
-        parts.extend(
-            has_handle
-                .then(|| view! { <span class="handle" title="Drag to link"></span> }.into_any()),
-        );
+        parts.extend(has_handle.then(|| {
+            view! { <span class="handle" aria-hidden="true" title="Drag to link"></span> }
+                .into_any()
+        }));
         parts.extend(is_expanded.map(|is_expanded| {
             let title = if is_expanded { "Collapse" } else { "Expand" };
-            view! { <span class="fold" title=title>{icon("chevron")}</span> }.into_any()
+            view! { <span class="fold" aria-hidden="true" title=title>{icon("chevron")}</span> }
+                .into_any()
         }));
         parts.into_any()
     };
@@ -142,7 +146,6 @@ pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
             aria-expanded=move || look.read().is_expanded.map(|is_expanded| is_expanded.to_string())
             style=move || position(shape.get().rect)
             title=move || format!("{}\n{}", look.read().label, description()).trim().to_owned()
-            aria-label=move || if_main(look.read().label.clone())
             aria-description=move || if_main(description())
         >
             {dynamic(content)}

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use crate::document::Document;
 use crate::layout::{Arrangement, svg};
 use crate::picker::Choice;
-use crate::widgets::{button, choice, div, dynamic, element, nothing, picture, span};
+use crate::widgets::{button, div, dynamic, element, nothing, picture, span, tile};
 use crate::{Studio, files};
 
 struct Template {
@@ -95,17 +95,11 @@ pub fn gallery(studio: Studio) -> AnyView {
             &|_| None,
         ));
         let content = vec![
-            drawing,
+            view! { <div aria-hidden="true">{drawing}</div> }.into_any(),
             span("title", template.name.into()),
             span("hint", template.shows.into()),
         ];
-        choice(
-            "template",
-            template.name.into(),
-            false,
-            content,
-            Arc::new(move || template.open(studio)),
-        )
+        tile("template", content, Arc::new(move || template.open(studio)))
     };
     div("templates", TEMPLATES.iter().map(card).collect())
 }

@@ -143,14 +143,10 @@ impl Suggestions {
             let (Some(id), (completion, active)) = (self.list_id(), self.state.get()) else {
                 return nothing();
             };
+            let keep_focus = |event: web_sys::MouseEvent| event.prevent_default();
             let option = |(index, Suggestion { label, hint, .. }): (usize, Suggestion)| {
-                // A press would take the focus from the text box.
-                let take = move |event: web_sys::MouseEvent| {
-                    event.prevent_default();
-                    self.accept(index);
-                };
                 view! {
-                    <div role="option" id=format!("{id}-{index}") aria-selected=(index == active).to_string() on:mousedown=take>
+                    <div role="option" id=format!("{id}-{index}") aria-selected=(index == active).to_string() on:click=move |_| self.accept(index)>
                         {vec![span("code", label), span("hint", hint)]}
                     </div>
                 }
@@ -162,7 +158,7 @@ impl Suggestions {
                 .enumerate()
                 .map(option)
                 .collect();
-            view! { <div class="suggestions" role="listbox" aria-label="Suggestions" tabindex="-1" id=id.clone()>{options}</div> }.into_any()
+            view! { <div class="suggestions" role="listbox" aria-label="Suggestions" tabindex="0" id=id.clone() on:mousedown=keep_focus>{options}</div> }.into_any()
         })
     }
 }

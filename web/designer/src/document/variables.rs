@@ -25,10 +25,15 @@ impl Role {
         match steps(pointer)[..] {
             ["variables", _, "name"] | ["item" | "index" | "variable"] => Self::Declaration,
             ["form", _, "name"] if node.fields["output"].is_null() => Self::Name,
+            ["idVariable"] | ["change", "variable"] => Self::Name,
+            ["output", _, "value"] if node.fields["outputSeesCalled"] == true => Self::Plain,
+            ["signal"] if node.kind == Kind::Signal => Self::Template,
+            ["title" | "category" | "formKey"] if node.kind == Kind::Task => Self::Template,
             ["from" | "to"] if node.kind == Kind::ForEach => Self::Expression,
             ["message"] if node.kind == Kind::Throw => Self::Template,
             ["when" | "condition" | "join" | "in" | "completeWhen" | "completeAfter"]
-            | ["collect" | "input" | "data", ..]
+            | ["collect" | "counters" | "input" | "data" | "run", ..]
+            | ["condition", "when"]
             | ["set" | "output", _, _]
             | ["batch", "key"]
             | ["variables", _, "initial"]
@@ -147,13 +152,14 @@ impl Document {
             }
             ["correlationSets", ..] => declared_by(node, usize::MAX, &mut found),
             ["completeWhen"] | ["collect", "value"] => {
-                if steps.len() == 1 {
+                if steps.len() == 1 && node.fields["counters"].is_null() {
                     found.extend(["completed", "active", "total"].map(given));
                 }
                 declared_by(&node.children[0], usize::MAX, &mut found);
                 found.retain(|variable| variable.owner == key || !variable.settings.is_null());
                 declared_by(node, usize::MAX, &mut found);
             }
+            ["when"] if node.kind == Kind::Gateway => found.push(given("activationCount")),
             ["when"] if node.kind == Kind::Link => {
                 node = self.find(node.text("from")).unwrap_or(node)
             }

@@ -12,22 +12,31 @@ use axum::routing::{any, get};
 use axum::{Json, Router};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use ring::rand::SystemRandom;
+use ring::signature::{self, RsaEncoding, RsaKeyPair, RsaPublicKeyComponents};
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as P256, EcdsaKeyPair, KeyPair};
+use rustls::pki_types::{PrivateKeyDer, pem::PemObject};
 use serde_json::{Value, json};
 use support::process::{json_of, tabane};
 use support::{TestServer, mock};
 
-const SECRET: &str = "a-long-secret-key";
+const SECRET: &str = "a-long-secret-key=";
 
 /// Posts to the URL with two quick attempts, and returns what `tabane run` printed.
 async fn call(url: &str, allowed: &[&str]) -> Value {
+    call_with(url, allowed, Some("result.body")).await
+}
+
+/// The expression gives the variable `answer`.
+async fn call_with(url: &str, allowed: &[&str], answer: Option<&str>) -> Value {
     let folder = tempfile::tempdir().unwrap();
-    let definition = json!({ "id": "caller",
+    let mut definition = json!({ "id": "caller",
         "variables": [{ "name": "url", "input": "required" }, { "name": "answer" }],
         "body": { "id": "call", "kind": "invoke", "topic": "http", "timeout": "PT3S",
             "input": { "url": "url", "query": "{'q': 'a&b'}", "body": "{'sum': 5}" },
-            "retry": { "attempts": 2, "delay": "PT0.01S" },
-            "output": [{ "to": "answer", "value": "result.body" }] } });
+            "retry": { "attempts": 2, "delay": "PT0.01S" } } });
+    if let Some(answer) = answer {
+        definition["body"]["output"] = json!([{ "to": "answer", "value": answer }]);
+    }
     let credentials = json!([{ "origin": format!("http://{}", allowed[0]),
         "headers": { "authorization": format!("Bearer {SECRET}") } }]);
     std::fs::write(folder.path().join("a.tabane.json"), definition.to_string()).unwrap();
@@ -140,6 +149,93 @@ async fn calls_and_redirects_reach_only_allowed_hosts_and_credentials_stay_with_
     );
 }
 
+#[tokio::test]
+async fn a_call_keeps_only_what_its_output_names() {
+    let escaped = format!(r#"{{"answer": "{}"}}"#, SECRET.replace('=', "\\u003d"));
+    let headers = [("content-type", "application/json"), ("etag", "7")];
+    let routes = Router::new()
+        .route("/json", any(async move || (headers, escaped)))
+        .route("/picture", any(async || vec![0xff_u8; 9]));
+    let host = mock::serve(routes).await;
+    let call = async |path, answer| {
+        call_with(&format!("http://{host}/{path}"), &[&host], answer).await["instance"].take()
+    };
+    for path in ["json", "picture"] {
+        let instance = call(path, None).await;
+        assert_eq!(instance["state"], "Completed");
+        assert_eq!(instance["variables"]["answer"], Value::Null);
+    }
+    let all = "[result.status, result.headers.etag, result.body.answer]";
+    assert_eq!(
+        call("json", Some(all)).await["variables"]["answer"],
+        json!([200, "7", "[redacted]"])
+    );
+}
+
+/// An issuer with one key, at the address that is returned.
+async fn issuer(key: Value) -> String {
+    let discovery = async |headers: HeaderMap| {
+        let issuer = format!("http://{}", headers["host"].to_str().unwrap());
+        Json(json!({ "issuer": issuer, "jwks_uri": format!("{issuer}/keys") }))
+    };
+    let routes = Router::new()
+        .route("/.well-known/openid-configuration", get(discovery))
+        .route("/keys", get(async move || Json(json!({ "keys": [key] }))));
+    format!("http://{}", mock::serve(routes).await)
+}
+
+fn unsigned(algorithm: &str, claims: &Value) -> String {
+    let header = json!({ "alg": algorithm, "kid": "one" });
+    [&header, claims]
+        .map(|part| BASE64.encode(part.to_string()))
+        .join(".")
+}
+
+#[tokio::test]
+async fn tokens_may_be_signed_with_rsa() {
+    let mut openssl = std::process::Command::new("openssl");
+    let pem = openssl
+        .args(["genpkey", "-algorithm", "RSA"])
+        .output()
+        .unwrap()
+        .stdout;
+    let key =
+        RsaKeyPair::from_pkcs8(PrivateKeyDer::from_pem_slice(&pem).unwrap().secret_der()).unwrap();
+    let RsaPublicKeyComponents::<Vec<u8>> { n, e } = key.public().into();
+    let issuer = issuer(json!({ "kty": "RSA", "use": "sig", "kid": "one", "n": BASE64.encode(n), "e": BASE64.encode(e) })).await;
+    let server =
+        TestServer::start_with(&["--oidc-issuer", &issuer, "--oidc-audience", "tabane"]).await;
+    let claims =
+        json!({ "iss": issuer, "aud": ["other", "tabane"], "exp": u32::MAX, "sub": "ann" });
+    let cases: [(_, &dyn RsaEncoding, _); 8] = [
+        ("RS256", &signature::RSA_PKCS1_SHA256, 200),
+        ("RS384", &signature::RSA_PKCS1_SHA384, 200),
+        ("RS512", &signature::RSA_PKCS1_SHA512, 200),
+        ("PS256", &signature::RSA_PSS_SHA256, 200),
+        ("PS384", &signature::RSA_PSS_SHA384, 200),
+        ("PS512", &signature::RSA_PSS_SHA512, 200),
+        ("RS256", &signature::RSA_PSS_SHA256, 401),
+        ("HS256", &signature::RSA_PKCS1_SHA256, 401),
+    ];
+    for (algorithm, scheme, status) in cases {
+        let (message, mut signature) = (
+            unsigned(algorithm, &claims),
+            vec![0; key.public().modulus_len()],
+        );
+        key.sign(
+            scheme,
+            &SystemRandom::new(),
+            message.as_bytes(),
+            &mut signature,
+        )
+        .unwrap();
+        let ann = server
+            .stranger()
+            .bearer(&format!("{message}.{}", BASE64.encode(signature)));
+        ann.get("/process-api/identity/me").await.expect(status);
+    }
+}
+
 fn new_key() -> EcdsaKeyPair {
     let random = SystemRandom::new();
     let document = EcdsaKeyPair::generate_pkcs8(&P256, &random).unwrap();
@@ -147,10 +243,7 @@ fn new_key() -> EcdsaKeyPair {
 }
 
 fn sign(key: &EcdsaKeyPair, algorithm: &str, claims: &Value) -> String {
-    let header = json!({ "alg": algorithm, "kid": "one" });
-    let message = [&header, claims]
-        .map(|part| BASE64.encode(part.to_string()))
-        .join(".");
+    let message = unsigned(algorithm, claims);
     let signature = key.sign(&SystemRandom::new(), message.as_bytes()).unwrap();
     format!("{message}.{}", BASE64.encode(signature))
 }
@@ -159,16 +252,9 @@ fn sign(key: &EcdsaKeyPair, algorithm: &str, claims: &Value) -> String {
 async fn an_issuers_tokens_are_taken_only_when_all_is_right() {
     let key = new_key();
     let (x, y) = key.public_key().as_ref()[1..].split_at(32);
-    let keys = json!({ "keys": [{ "kty": "EC", "crv": "P-256", "kid": "one",
-        "x": BASE64.encode(x), "y": BASE64.encode(y) }] });
-    let discovery = async |headers: HeaderMap| {
-        let issuer = format!("http://{}", headers["host"].to_str().unwrap());
-        Json(json!({ "issuer": issuer, "jwks_uri": format!("{issuer}/keys") }))
-    };
-    let routes = Router::new()
-        .route("/.well-known/openid-configuration", get(discovery))
-        .route("/keys", get(async || Json(keys)));
-    let issuer = format!("http://{}", mock::serve(routes).await);
+    let issuer = issuer(json!({ "kty": "EC", "crv": "P-256", "kid": "one",
+        "x": BASE64.encode(x), "y": BASE64.encode(y) }))
+    .await;
     let flags = [
         "--oidc-issuer",
         &issuer,

@@ -32,6 +32,8 @@ impl Verifier<Vec<u8>> for PublicKey {
                     Algorithm::RS384 => &schemes::RSA_PKCS1_2048_8192_SHA384,
                     Algorithm::RS512 => &schemes::RSA_PKCS1_2048_8192_SHA512,
                     Algorithm::PS256 => &schemes::RSA_PSS_2048_8192_SHA256,
+                    Algorithm::PS384 => &schemes::RSA_PSS_2048_8192_SHA384,
+                    Algorithm::PS512 => &schemes::RSA_PSS_2048_8192_SHA512,
                     _ => return Err(Error::new()),
                 };
                 RsaPublicKeyComponents { n, e }.verify(scheme, message, signature)

@@ -1,6 +1,6 @@
 //! Which hosts processes may call, and with what credentials.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::str::FromStr;
 
@@ -59,6 +59,20 @@ pub struct Credentials {
     secrets: Vec<String>,
 }
 
+/// A secret as it is, in JSON, and in a URL.
+fn spellings(secret: &str) -> BTreeSet<String> {
+    let quoted = serde_json::Value::from(secret).to_string();
+    let in_json = &quoted[1..quoted.len() - 1];
+    let in_url = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+    [
+        secret.into(),
+        in_json.into(),
+        in_json.replace('/', "\\/"),
+        in_url,
+    ]
+    .into()
+}
+
 impl Credentials {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let text = std::fs::read_to_string(path)?;
@@ -90,7 +104,9 @@ impl Credentials {
                     .rsplit(' ')
                     .next()
                     .filter(|secret| secret.len() >= SHORTEST_SECRET);
-                credentials.secrets.extend(secret.map(str::to_owned));
+                credentials
+                    .secrets
+                    .extend(secret.into_iter().flat_map(spellings));
             }
         }
         Ok(credentials)
@@ -103,10 +119,7 @@ impl Credentials {
 
     /// Services do quote the key that they were sent, and their answers go into history.
     pub fn redact(&self, text: &str) -> String {
-        let blank = |text: String, secret: &String| {
-            text.replace(secret, "[redacted]")
-                .replace(&secret.replace('/', "\\/"), "[redacted]")
-        };
+        let blank = |text: String, secret: &String| text.replace(secret, "[redacted]");
         self.secrets.iter().fold(text.to_owned(), blank)
     }
 }

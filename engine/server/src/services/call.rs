@@ -103,15 +103,19 @@ impl Request {
     }
 
     /// Returns whether the response was a redirect.
-    fn follow(&mut self, response: &Response) -> bool {
+    fn follow(&mut self, response: &Response) -> anyhow::Result<bool> {
         let status = response.status().as_u16();
         let location = response
             .headers()
             .get(header::LOCATION)
             .filter(|_| matches!(status, 301..=303 | 307 | 308));
         let Some(url) = location.and_then(|it| self.url.join(it.to_str().ok()?).ok()) else {
-            return false;
+            return Ok(false);
         };
+        ensure!(
+            url.scheme() == "https" || self.url.scheme() != "https",
+            "the service redirected from HTTPS to an unencrypted address"
+        );
         if url.origin() != self.url.origin() {
             let content_type = self.headers.remove(header::CONTENT_TYPE);
             self.headers = content_type
@@ -124,7 +128,7 @@ impl Request {
             (self.method, self.body) = (Method::GET, None);
         }
         self.url = url;
-        true
+        Ok(true)
     }
 }
 
@@ -171,16 +175,20 @@ impl Services {
     }
 
     /// It has no time limit of its own: the engine withdraws the job at the activity's `timeout`.
-    pub async fn call(&self, assignment: &Assignment) -> Outcome {
-        self.attempt(assignment).await.unwrap_or_else(|error| {
-            match error.downcast::<reqwest::Error>() {
+    pub async fn call(&self, assignment: &Assignment, keeps_result: bool) -> Outcome {
+        self.attempt(assignment, keeps_result)
+            .await
+            .unwrap_or_else(|error| match error.downcast::<reqwest::Error>() {
                 Ok(error) => Outcome::Retry(format!("{:#}", anyhow!(error.without_url())), None),
                 Err(error) => Outcome::Incident(self.credentials.redact(&format!("{error:#}"))),
-            }
-        })
+            })
     }
 
-    async fn attempt(&self, assignment: &Assignment) -> anyhow::Result<Outcome> {
+    async fn attempt(
+        &self,
+        assignment: &Assignment,
+        keeps_result: bool,
+    ) -> anyhow::Result<Outcome> {
         let mut request =
             Request::new(&assignment.input).context("the input does not describe an HTTP call")?;
         for _ in 0..=MAX_REDIRECTS {
@@ -202,7 +210,10 @@ impl Services {
                 builder = builder.body(body.clone());
             }
             let response = builder.send().await?;
-            if !request.follow(&response) {
+            if response.status().is_success() && !keeps_result {
+                return Ok(Outcome::Result(Value::Null));
+            }
+            if !request.follow(&response)? {
                 return self.interpret(&origin, response).await;
             }
         }
@@ -247,18 +258,18 @@ impl Services {
         headers: &HeaderMap,
         bytes: &[u8],
     ) -> anyhow::Result<Value> {
-        let text = self
-            .credentials
-            .redact(str::from_utf8(bytes).context("the body is not UTF-8")?);
+        let text = str::from_utf8(bytes).context("the body is not UTF-8")?;
         let content_type = headers
             .get(header::CONTENT_TYPE)
             .and_then(|it| it.to_str().ok());
         let body = match text.trim_start_matches('\u{feff}') {
             "" => Value::default(),
             text if content_type.is_some_and(|it| it.to_ascii_lowercase().contains("json")) => {
-                serde_json::from_str(text).context("the body is not JSON")?
+                // Written anew, it has no escapes that would hide a secret, such as \u003d for =.
+                let body: Value = serde_json::from_str(text).context("the body is not JSON")?;
+                serde_json::from_str(&self.credentials.redact(&serde_json::to_string(&body)?))?
             }
-            text => text.into(),
+            text => self.credentials.redact(text).as_str().into(),
         };
         let shown = headers
             .iter()

@@ -10,7 +10,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tabane_model::program::{NodeKind, Output};
 use tabane_runtime::jobs::{Assignment, CompleteJob, FailJob, Job};
+use tabane_runtime::repository::GetOutline;
 use tabane_runtime::{Caller, Engine, ErrorCode, Notice, Result, WorkId};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::{AbortHandle, JoinSet};
@@ -64,8 +66,36 @@ async fn report(engine: &Engine, job: &Job, outcome: &Outcome) -> Result {
         .map(drop)
 }
 
+/// Another job's result is written by name unless it has an `output`. But no variable is meant by an answer's
+/// `status`, and a service must not choose which variables it writes, so a call without one keeps nothing.
+async fn keeps_result(engine: &Engine, job: &Job) -> Result<bool> {
+    let (caller, definition) = (Caller::system(job.tenant.clone()), job.definition);
+    let program = engine
+        .get(&caller, GetOutline { definition })
+        .await?
+        .program;
+    let is_given = |output: &Output| matches!(output, Output::Assign(all) if !all.is_empty());
+    Ok(
+        match program.find(&job.activity).map(|node| &program[node].kind) {
+            Some(NodeKind::Invoke(invoke)) => {
+                is_given(&invoke.output) || invoke.correlate.iter().any(|set| set.on_result)
+            }
+            Some(NodeKind::Function(function)) => is_given(&function.output),
+            _ => true,
+        },
+    )
+}
+
 async fn work(engine: Engine, services: Arc<Services>, assignment: Box<Assignment>) -> WorkId {
-    let mut outcome = services.call(&assignment).await;
+    let keeps_result = loop {
+        match keeps_result(&engine, &assignment.job).await {
+            Err(error) if error.code == ErrorCode::Storage => {
+                tokio::time::sleep(PAUSE_AFTER_FAILURE).await
+            }
+            answer => break answer.unwrap_or(true),
+        }
+    };
+    let mut outcome = services.call(&assignment, keeps_result).await;
     while let Err(error) = report(&engine, &assignment.job, &outcome).await {
         match (error.code, &outcome) {
             (ErrorCode::Storage | ErrorCode::StorageFull, _) => {

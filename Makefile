@@ -31,6 +31,7 @@ test-package: pack tests/package/consumers/node_modules
 test-rust: setup
 	@scripts/scratch-postgres.sh --install
 	$(WITH_TOOLS) cargo test --workspace --locked
+	TEST_ON_POSTGRES=1 $(WITH_TOOLS) cargo test --workspace --locked --test api
 
 test-indexeddb: setup
 	CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER=$(CURDIR)/scripts/wasm-test-runner.sh \

@@ -5,9 +5,13 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src/cases");
+    let is_wasm = env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|family| family == "wasm");
     let mut modules = String::new();
     for file in fs::read_dir("src/cases")? {
         let path = file?.path();
+        if is_wasm && path.ends_with("feed.rs") {
+            continue;
+        }
         let source = fs::read_to_string(&path)?;
         let cases: Vec<&str> = source
             .lines()

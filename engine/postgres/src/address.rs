@@ -13,7 +13,6 @@ pub(crate) struct Address {
     pub number: i64,
 }
 
-pub(crate) const BROADCAST: i16 = 10;
 const FIRST_NAMESPACE: i16 = 32;
 
 impl Address {
@@ -29,7 +28,7 @@ impl Address {
             Key::Job(work) => (7, work.number),
             Key::Wait(work) => (8, work.number),
             Key::Message(_) => (9, 0),
-            Key::Broadcast(_) => (BROADCAST, 0),
+            Key::Broadcast(_) => (10, 0),
             Key::Definition(_) => (11, 0),
             Key::Deployment(_) => (12, 0),
             Key::Resource(_, position) => (13, position.into()),

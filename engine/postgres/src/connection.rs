@@ -21,15 +21,19 @@ const NETWORK_TIMEOUT: Duration = Duration::from_secs(30);
 const OWN_PARAMETERS: [&str; 5] = ["sslmode", "sslrootcert", "sslcert", "sslkey", "pool_size"];
 
 /// A commit needs a new snapshot after its locks. Every statement follows an index, whatever the statistics
-/// say, so one plan serves. The timeout frees the claims of a server that has stalled.
+/// say, so one plan serves. The timeout frees the claims of a server that has stalled. An answer means
+/// that the commit is on disk, whatever the database's default.
 const SESSION: &str = "
     SET default_transaction_isolation = 'read committed';
     SET plan_cache_mode = force_generic_plan;
     SET enable_seqscan = off;
+    SET enable_hashjoin = off;
+    SET enable_mergejoin = off;
     SET enable_bitmapscan = off;
     SET enable_sort = off;
     SET jit = off;
-    SET idle_in_transaction_session_timeout = '10s'";
+    SET idle_in_transaction_session_timeout = '10s';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 pub(crate) type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
 

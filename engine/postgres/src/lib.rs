@@ -10,6 +10,7 @@ mod connection;
 mod due;
 mod error;
 mod facts;
+mod index;
 mod migrations;
 #[cfg(feature = "scratch")]
 pub mod scratch;

@@ -1,20 +1,22 @@
 //! The store, and its reads.
 
-use std::ops::Bound;
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use futures_util::{StreamExt, TryFutureExt};
 use tabane_runtime::archive::Pages;
+use tabane_runtime::store::feed::FeedPages;
 use tabane_runtime::store::key_value::{self, Indexed, Scan};
 use tabane_runtime::store::{Claim, Commit, Key, Position, Record, Selection, Stored, Write};
-use tabane_runtime::{BoxFuture, Error, Id, Result, Store, Timestamp, WorkId};
+use tabane_runtime::{BoxFuture, Error, Result, Store, Timestamp};
 use tokio::sync::watch;
+use tokio::task::AbortHandle;
 use tokio_postgres::Row;
 
 use crate::address::{Address, Addresses};
 use crate::changes::Changes;
 use crate::connection::{Connections, Engaged, Target};
 use crate::error::failed;
+use crate::index::{Index, encode_changes};
 use crate::{commit, due, migrations};
 
 const LOAD: &str = "
@@ -30,23 +32,25 @@ const READ_ALL: &str =
     "SELECT revision, body, key FROM tabane_records WHERE kind >= 0 ORDER BY owner, kind, number";
 const PAGE: usize = 256;
 
-/// The ascending statement and the descending one.
-static SCANS: LazyLock<[String; 2]> = LazyLock::new(|| {
-    ["ASC", "DESC"].map(|direction| {
-        format!(
-            "SELECT e.* FROM unnest($1::bigint[]) AS t (term), LATERAL (
-                 SELECT value, owner, number, key FROM tabane_entries
-                 WHERE term = t.term AND (value, owner, number) > ($2, $3, $4) AND (value, owner, number) <= ($5, $6, $7)
-                 ORDER BY value {direction}, owner {direction}, number {direction} LIMIT $8
-             ) e"
-        )
-    })
-});
+const FEED: &str = "
+    SELECT next_page, number, page FROM tabane_progress
+    LEFT JOIN (SELECT number, page FROM tabane_feed WHERE number >= $1 ORDER BY number LIMIT $2) pages ON true";
+
+/// For how many servers' claims a server looks ahead in what is due.
+const CLAIMS_AHEAD: usize = 8;
 
 /// A [`Store`] in the current schema of a Postgres database. It needs a Tokio runtime.
 pub struct PostgresStore {
     connections: Connections,
     changes: Changes,
+    index: Arc<Index>,
+    merging: AbortHandle,
+}
+
+impl Drop for PostgresStore {
+    fn drop(&mut self) {
+        self.merging.abort();
+    }
 }
 
 impl PostgresStore {
@@ -59,7 +63,10 @@ impl PostgresStore {
         migrations::migrate(&mut connections.get().await?, cluster).await?;
         let mut changes = Changes::start(target);
         changes.listening().await;
+        let index = Arc::new(Index::new(connections.clone()));
         Ok(Self {
+            merging: tokio::spawn(index.clone().keep_merging()).abort_handle(),
+            index,
             connections,
             changes,
         })
@@ -90,31 +97,11 @@ fn saturated(number: impl TryInto<i64>) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }
 
-/// The last place before a scan's start, or the last one inside its end.
-fn last_place(bound: Bound<Position>, is_end: bool) -> [i64; 3] {
-    match bound {
-        Bound::Included(position) | Bound::Excluded(position) => {
-            let is_before = matches!(bound, Bound::Included(_)) != is_end;
-            let number = saturated(position.id.number) - i64::from(is_before);
-            [position.value, saturated(position.id.owner.0), number]
-        }
-        Bound::Unbounded => [if is_end { i64::MAX } else { i64::MIN }; 3],
-    }
-}
-
-fn entry(row: &Row) -> Result<(Position, Key)> {
-    let unsigned = |column| row.get::<usize, i64>(column).cast_unsigned();
-    let id = WorkId {
-        owner: Id(unsigned(1)),
-        number: unsigned(2),
-    };
-    Ok((
-        Position {
-            value: row.get(0),
-            id,
-        },
-        postcard::from_bytes(row.get(3))?,
-    ))
+fn terms(scans: &[Scan]) -> Vec<i64> {
+    let mut terms: Vec<i64> = scans.iter().map(|scan| scan.term.cast_signed()).collect();
+    terms.sort_unstable();
+    terms.dedup();
+    terms
 }
 
 impl Indexed for PostgresStore {
@@ -124,23 +111,15 @@ impl Indexed for PostgresStore {
 
     fn scan_terms(&self, scans: Vec<Scan>) -> BoxFuture<'_, Result<Vec<(Position, Key)>>> {
         Box::pin(async move {
-            let Some(scan) = scans.first() else {
-                return Ok(Vec::new());
-            };
-            let terms: Vec<i64> = scans.iter().map(|scan| scan.term.cast_signed()).collect();
-            let (from, to) = (last_place(scan.from, false), last_place(scan.to, true));
-            let (sql, limit) = (&SCANS[usize::from(scan.descending)], saturated(scan.limit));
-            let rows = self
-                .connections
-                .read(
-                    sql,
-                    &[
-                        &terms, &from[0], &from[1], &from[2], &to[0], &to[1], &to[2], &limit,
-                    ],
-                )
-                .await?;
-            rows.iter().map(entry).collect()
+            match scans.first() {
+                Some(&scan) => self.index.scan(&terms(&scans), scan).await,
+                None => Ok(Vec::new()),
+            }
         })
+    }
+
+    fn count_terms(&self, scans: Vec<Scan>) -> BoxFuture<'_, Result<Option<u64>>> {
+        Box::pin(async move { self.index.count(&terms(&scans)).await.map(Some) })
     }
 }
 
@@ -173,8 +152,11 @@ impl Store for PostgresStore {
                 .changes
                 .iter()
                 .any(|change| !matches!(change.write, Write::Keep));
-            let conflicts = commit::commit(&self.connections, commit).await?;
+            self.index.make_room().await?;
+            let index_changes = encode_changes(&commit.changes)?;
+            let conflicts = commit::commit(&self.connections, &commit, &index_changes).await?;
             if writes && conflicts.is_empty() {
+                self.index.has_logged(index_changes.len());
                 self.changes.announce();
             }
             Ok(conflicts)
@@ -183,6 +165,32 @@ impl Store for PostgresStore {
 
     fn select<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Record>>> {
         Box::pin(key_value::select(self, selection))
+    }
+
+    fn candidates<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Position>>> {
+        Box::pin(key_value::candidates(self, selection))
+    }
+
+    fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>> {
+        Box::pin(key_value::count(self, selection))
+    }
+
+    fn feed(&self, from: u64, limit: usize) -> BoxFuture<'_, Result<FeedPages>> {
+        Box::pin(async move {
+            self.index.merge().await?;
+            let (from, limit) = (saturated(from), saturated(limit));
+            let mut found = FeedPages::default();
+            for row in self.connections.read(FEED, &[&from, &limit]).await? {
+                found.next = row.get::<_, i64>(0).cast_unsigned();
+                if let Some(number) = row.get::<_, Option<i64>>(1) {
+                    found
+                        .pages
+                        .push((number.cast_unsigned(), postcard::from_bytes(row.get(2))?));
+                }
+            }
+            found.pages.sort_unstable_by_key(|(number, _)| *number);
+            Ok(found)
+        })
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {
@@ -211,15 +219,19 @@ impl Store for PostgresStore {
 
     fn claim_due(&self, now: Timestamp, limit: usize) -> BoxFuture<'_, Result<Claim<'_>>> {
         Box::pin(async move {
-            if self
-                .due(1)
-                .await?
-                .first()
-                .is_none_or(|(time, _)| *time > now)
-            {
-                return Ok(Claim::default());
+            // Mostly nothing is due, which the first entry tells.
+            let mut due = Vec::new();
+            for most in [1, limit.saturating_mul(CLAIMS_AHEAD)] {
+                let soonest = self.due(most).await?.into_iter();
+                due = soonest
+                    .take_while(|(time, _)| *time <= now)
+                    .map(|(_, key)| key)
+                    .collect();
+                if due.is_empty() {
+                    return Ok(Claim::default());
+                }
             }
-            due::claim(&self.connections, now, saturated(limit)).await
+            due::claim(&self.connections, due, saturated(limit)).await
         })
     }
 }

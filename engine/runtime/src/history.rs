@@ -137,6 +137,27 @@ impl HistoryRecord {
     pub(crate) fn len(&self) -> usize {
         self.entries.iter().map(Entry::len).sum()
     }
+
+    /// Its entries as callers see them, but for the first few.
+    pub(crate) fn shown(
+        &self,
+        program: &Program,
+        commit: u32,
+        skipped: usize,
+    ) -> impl Iterator<Item = HistoryEntry> {
+        let places = self
+            .entries
+            .iter()
+            .flat_map(|entry| (0..entry.len()).map(move |position| (entry, position)));
+        places
+            .skip(skipped)
+            .map(move |(entry, position)| HistoryEntry {
+                commit,
+                at: self.at,
+                by: self.by.clone(),
+                event: HistoryEvent::of(program, entry, position),
+            })
+    }
 }
 
 impl Transaction<'_> {
@@ -368,25 +389,15 @@ impl Lookup for GetHistory {
                 continue;
             };
             let program = &transaction.definition(record.definition)?.program;
-            let places = record
-                .entries
-                .iter()
-                .flat_map(|entry| (0..entry.len()).map(move |position| (entry, position)));
-            for (index, (entry, position)) in places.enumerate().skip(skipped) {
+            for (index, entry) in record.shown(program, commit, skipped).enumerate() {
                 if entries.len() == limit {
                     return Ok(History {
                         entries,
-                        end: format!("{commit}_{index}"),
+                        end: format!("{commit}_{}", skipped + index),
                         has_more: true,
                     });
                 }
-                let event = HistoryEvent::of(program, entry, position);
-                entries.push(HistoryEntry {
-                    commit,
-                    at: record.at,
-                    by: record.by.clone(),
-                    event,
-                });
+                entries.push(entry);
             }
         }
         Ok(History {

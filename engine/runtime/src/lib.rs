@@ -14,6 +14,8 @@ pub mod credentials;
 mod engine;
 mod environment;
 mod error;
+#[cfg(not(target_family = "wasm"))]
+pub mod feed;
 pub mod history;
 mod ids;
 pub mod incidents;

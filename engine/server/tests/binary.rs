@@ -136,17 +136,23 @@ async fn https_needs_only_a_certificate() {
     std::fs::write(folder.path().join("cert"), made.cert.pem()).unwrap();
     std::fs::write(folder.path().join("key"), made.signing_key.serialize_pem()).unwrap();
     let server = Process::start(
-        tabane(&["serve", "--tls-cert", "cert", "--tls-key", "key"]).current_dir(&folder),
+        tabane(&["serve", "--tls-cert", "cert", "--tls-key", "key"])
+            .current_dir(&folder)
+            .env("TABANE_ADMIN_PASSWORD", PASSWORD),
     );
     assert!(server.url.starts_with("https://"));
-    let mut client = Client::new(&server.url);
+    let mut client = server.admin();
     let root = reqwest::Certificate::from_der(made.cert.der()).unwrap();
     client.http = reqwest::Client::builder()
         .no_proxy()
         .tls_certs_only([root])
         .build()
         .unwrap();
-    client.get("/ready").await.expect(200);
+    for base in ["/process-api", "/flowable-rest/service"] {
+        let path = format!("{base}/identity/users/admin");
+        let link = client.get(&path).await.expect(200)["url"].take();
+        assert_eq!(link, format!("{}{path}", server.url));
+    }
 }
 
 /// Kills a server while it has calls under way and timers pending, and lets another finish its instances.
@@ -171,7 +177,7 @@ async fn take_over(store: [&str; 2], is_shared: bool) {
     let definition = json!({ "id": "relay", "variables": [{ "name": "number", "input": "required" }],
         "body": { "id": "both", "kind": "flow", "branches": [
             { "id": "pause", "kind": "wait", "timer": { "after": "PT2S" } },
-            { "id": "call", "kind": "invoke", "topic": "http", "output": [], "retry": { "delay": "PT0.1S" },
+            { "id": "call", "kind": "invoke", "topic": "http", "retry": { "delay": "PT0.1S" },
                 "input": { "url": format!("'http://{service}/'"), "query": "{'n': number}" } }] } });
     std::fs::write(
         folder.path().join("経費.tabane.json"),

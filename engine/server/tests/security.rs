@@ -194,3 +194,65 @@ async fn oversized_and_surplus_requests_are_refused() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_feed_counts_as_a_request_and_ends_with_the_server() {
+    let server = TestServer::start_with(&["--max-requests", "1"]).await;
+    let admin = server.admin();
+    let feed = admin.request(Method::GET, "/process-api/history/feed");
+    let feed = feed.send().await.unwrap();
+    assert_eq!(feed.status(), 200);
+    admin.get(CALLER).await.expect(503);
+    let (stopped, text) = tokio::join!(server.server.stop(), feed.text());
+    stopped.unwrap();
+    assert!(text.unwrap().starts_with("id: "));
+}
+
+#[tokio::test]
+async fn a_body_in_chunks_takes_only_the_room_that_it_needs() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    let server = TestServer::start().await;
+    let auth = &server.state.auth;
+    let (_, token) = auth
+        .create_token(&Caller::default(), "admin", "test", None)
+        .await
+        .unwrap();
+    let head = format!(
+        "POST /process-api/query/tasks HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\n\
+         expect: 100-continue\r\ncontent-type: application/json\r\ntransfer-encoding: chunked\r\n\r\n"
+    );
+    let mut sockets = Vec::new();
+    for _ in 0..80 {
+        let socket = tokio::net::TcpStream::connect(&server.url["http://".len()..]);
+        let (mut socket, mut answer) = (socket.await.unwrap(), [0; 25]);
+        socket.write_all(head.as_bytes()).await.unwrap();
+        socket.read_exact(&mut answer).await.unwrap();
+        assert_eq!(&answer, b"HTTP/1.1 100 Continue\r\n\r\n");
+        sockets.push(socket);
+    }
+    let too_long = format!("1000001\r\n{}", " ".repeat(0x100_0001));
+    let bodies = [
+        ("1\r\n{\r\n1\r\n}\r\n0\r\n\r\n", b"HTTP/1.1 200"),
+        (&too_long, b"HTTP/1.1 413"),
+    ];
+    for (mut socket, (body, expected)) in sockets.into_iter().zip(bodies) {
+        let mut status = [0; 12];
+        socket.write_all(body.as_bytes()).await.unwrap();
+        socket.read_exact(&mut status).await.unwrap();
+        assert_eq!(&status, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_bulk_request_for_nothing_is_refused() {
+    let server = TestServer::start().await;
+    let visitor = server.user("visitor", &[], &[]).await;
+    for (path, field) in [
+        ("incidents/retry", "incidents"),
+        ("work/completions", "completions"),
+    ] {
+        let path = format!("/process-api/runtime/{path}");
+        visitor.post(&path, json!({ field: [] })).await.expect(400);
+    }
+}

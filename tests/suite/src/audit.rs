@@ -136,7 +136,9 @@ impl Client {
             })
             .await
             .unwrap();
-        let (found, expected) = (bytes.contents(), copy.contents());
+        let (mut found, expected) = (bytes.contents(), copy.contents());
+        // The feed, which follows from no record, comes after the index.
+        found.retain(|key, _| key[0] <= 2);
         assert!(
             found.keys().eq(expected.keys()),
             "the index does not match the records: there are {} keys, and should be {}",

@@ -5,6 +5,8 @@ use std::sync::Mutex;
 
 use tabane_runtime::store::key_value::MemoryStore;
 use tabane_runtime::store::{Claim, Commit, Key, Record, Selection, Stored, Write};
+#[cfg(not(target_family = "wasm"))]
+use tabane_runtime::store::{Position, feed::FeedPages};
 use tabane_runtime::{BoxFuture, Result, Shared, Store, Timestamp};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -56,6 +58,21 @@ impl Store for Spy {
 
     fn select<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Record>>> {
         Box::pin(async { self.count_reads(self.store.select(selection).await) })
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn candidates<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Position>>> {
+        Box::pin(async { self.count_reads(self.store.candidates(selection).await) })
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>> {
+        self.store.count(selection)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn feed(&self, from: u64, limit: usize) -> BoxFuture<'_, Result<FeedPages>> {
+        self.store.feed(from, limit)
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

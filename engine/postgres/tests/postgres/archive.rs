@@ -85,6 +85,8 @@ async fn a_bad_archive_leaves_the_store_empty() {
     ] {
         let error = import(&*to, &bytes[..], &mut |_| {}).await.unwrap_err();
         assert!(error.message.contains(cause), "{error}");
+        // Reading the feed merges the log into the index.
+        assert_eq!(to.feed(0, 1).await.unwrap().next, 0);
         sql.expect(
             "SELECT (SELECT count(*) FROM tabane_records), (SELECT count(*) FROM tabane_entries)",
             &["0|0"],

@@ -6,7 +6,9 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tabane_postgres::{PostgresStore, scratch};
 use tabane_runtime::instances::KeyClaim;
-use tabane_runtime::store::{Change, Commit, Expected, Key, Namespace, Record, Write};
+use tabane_runtime::store::{
+    Change, Collection, Commit, Expected, Key, Namespace, Record, Selection, Stage, Write,
+};
 use tabane_runtime::{ErrorCode, Store, Timestamp};
 use tokio::time::timeout;
 
@@ -160,4 +162,52 @@ async fn a_commit_wakes_other_servers_also_after_a_crash_of_postgres() {
         postgres.resume();
         assert!(listener.load(&[key(name)]).await.unwrap()[0].is_some());
     }
+}
+
+#[tokio::test]
+async fn a_commit_that_finishes_late_is_passed_over_by_no_list_and_no_feed() {
+    let url = scratch::url();
+    let (first, second) = (store(&url).await, store(&url).await);
+    let (slow, quick) = (
+        App::open(first).await.unwrap(),
+        App::open(second.clone()).await.unwrap(),
+    );
+    quick
+        .deploy(&process("p", json!([{ "id": "t", "kind": "task" }])))
+        .await;
+    quick.start("p", json!({})).await;
+    slow.start("p", json!({})).await;
+    let start = second.feed(0, 1).await.unwrap().next;
+
+    // This holds the commit in the first lane after it has written all that it has.
+    let sql = Reader::connect(&url).await;
+    sql.rows(
+        "CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS
+             'BEGIN PERFORM pg_advisory_xact_lock(TG_RELID::bigint); RETURN NULL; END';
+         CREATE TRIGGER hold AFTER INSERT ON tabane_log FOR EACH ROW WHEN (NEW.lane = 1) EXECUTE FUNCTION hold();
+         SELECT pg_advisory_lock('tabane_log'::regclass::bigint)",
+    )
+    .await;
+    let seen = async || {
+        let all = Selection::new(Collection::Instances, &"".into(), &[Stage::Open]);
+        let listed = second.select(&all).await.unwrap().len();
+        let pages = second.feed(start, 9).await.unwrap().pages.into_iter();
+        let fed: Vec<_> = pages
+            .flat_map(|(_, page)| page.items)
+            .map(|item| item.instance.to_string())
+            .collect();
+        (listed, fed)
+    };
+    let overtake = async {
+        let waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND objid = 'tabane_log'::regclass";
+        while sql.rows(waiting).await.is_empty() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        let early = quick.start("p", json!({})).await;
+        assert_eq!(seen().await, (3, vec![early.clone()]));
+        sql.rows("SELECT pg_advisory_unlock_all()").await;
+        early
+    };
+    let (late, early) = tokio::join!(slow.start("p", json!({})), overtake);
+    assert_eq!(seen().await, (4, vec![early, late]));
 }

@@ -24,7 +24,6 @@ use crate::jobs::OwnJobs;
 use crate::limits::check_name;
 use crate::portable::{HashMap, Shared, lock};
 use crate::repository::Deployed;
-use crate::store::key_value::MemoryStore;
 use crate::store::{Key, Layered, Namespace, Revision, Store};
 use crate::transaction::{Entries, IdBlock, Transaction};
 use rounds::Queue;
@@ -129,10 +128,7 @@ impl Engine {
         };
         let store = match store.in_memory() {
             Some(_) => store,
-            None => Shared::new(Layered {
-                durable: store,
-                transient: MemoryStore::default(),
-            }),
+            None => Shared::new(Layered::new(store)),
         };
         let engine = Self(Shared::new(Inner {
             store,
@@ -177,6 +173,13 @@ impl Engine {
     pub async fn get<L: Lookup>(&self, caller: &Caller, lookup: L) -> Result<L::Output> {
         self.read(caller, |transaction| lookup.run(transaction))
             .await
+    }
+
+    /// How many records a query looks at. That is the length of its list, unless it has conditions that
+    /// need other records: the variables of tasks, or the state of definitions.
+    #[cfg(not(target_family = "wasm"))]
+    pub async fn count(&self, caller: &Caller, query: &impl Query) -> Result<u64> {
+        self.store().count(&query.selection(caller)?).await
     }
 
     /// The name under which this engine's host holds the jobs that it is assigned.

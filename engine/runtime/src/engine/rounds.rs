@@ -4,6 +4,7 @@
 //! store reports a conflict, the commands that it concerns go back into the queue and the rest commit.
 //! Every waiting caller polls the current round, so none depends on another staying around.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
@@ -15,7 +16,7 @@ use super::{Body, Engine, Output};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::portable::{BoxFuture, HashMap, IndexMap, lock};
-use crate::store::{Change, Commit, Expected, Key, Revision, Stored, Write};
+use crate::store::{Change, Commit, Expected, Key, Revision, Store, Stored, Write};
 use crate::transaction::{Calls, Transaction};
 
 const COMMANDS_PER_ROUND: usize = 512;
@@ -58,6 +59,15 @@ impl Cache {
             .get(key)
             .or_else(|| self.loaded.get(key))
             .cloned()
+    }
+
+    /// A guess counts as loaded, so that all of a round sees one version of each record.
+    fn get_or_recall(&mut self, key: &Key, store: &dyn Store) -> Option<Option<Stored>> {
+        self.get(key).or_else(|| {
+            let guess = Some(store.recall(key)?);
+            self.loaded.insert(key.clone(), guess.clone());
+            Some(guess)
+        })
     }
 }
 
@@ -179,13 +189,17 @@ impl Engine {
         core.pending_revision = Some(revision);
         let mut all_missing = Vec::new();
         for mut pending in std::mem::take(waiting) {
-            match self.attempt(
-                &mut core,
-                &|key| cache.get(key),
-                &pending.caller,
-                &pending.body,
-                Some(&mut pending.calls),
-            ) {
+            let attempt = {
+                let cache = RefCell::new(&mut *cache);
+                self.attempt(
+                    &mut core,
+                    &|key| cache.borrow_mut().get_or_recall(key, self.store()),
+                    &pending.caller,
+                    &pending.body,
+                    Some(&mut pending.calls),
+                )
+            };
+            match attempt {
                 Ok(Attempt {
                     outcome,
                     mut entries,

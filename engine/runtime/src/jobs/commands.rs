@@ -6,6 +6,7 @@ use serde::Deserialize;
 use tabane_expr::{Period, Text, Timestamp, Value};
 use tabane_kernel::Fault;
 
+use super::leasing::Share;
 use super::{Assignment, Job, JobRecord, JobState, JobStatus};
 use crate::batches::{MemberResults, Results};
 use crate::caller::{Caller, Role};
@@ -15,7 +16,7 @@ use crate::history::MessageFlag;
 use crate::ids::{Id, WorkId};
 use crate::instances::Failures;
 use crate::limits::{MAX_TEXT_CHARS, check_name};
-use crate::store::{Collection, Field, Key, Record, Selection, Sort, Stage};
+use crate::store::{Collection, Field, Key, Position, Record, Selection, Sort, Stage};
 use crate::transaction::Transaction;
 
 const WORKERS: &[Role] = &[Role::Worker, Role::Operator];
@@ -50,10 +51,11 @@ impl AcquireJobs {
             .transpose()?;
         let mut assignments = Vec::new();
         transaction.each(candidates, |transaction, &id| {
-            if transaction
-                .get::<JobRecord>(&Key::Job(id))
-                .is_some_and(|job| job.stage() == Stage::Open)
-            {
+            let job = transaction.get::<JobRecord>(&Key::Job(id));
+            let tenant = &transaction.caller.tenant;
+            if job.is_some_and(|job| {
+                job.stage() == Stage::Open && job.topic == self.topic && job.tenant == *tenant
+            }) {
                 transaction.lease_job(id, self.worker.clone(), None)?;
                 if let Some(millis) = millis {
                     transaction.grant_lease(id, millis)?;
@@ -92,29 +94,33 @@ impl Engine {
     ) -> Result<Vec<Assignment>> {
         caller.require(WORKERS)?;
         check_name("a worker's name", &request.worker)?;
-        let selection = Selection::new(Collection::Work, &caller.tenant, &[Stage::Open])
+        if let Some(lease) = &request.lease {
+            self.own_jobs(|_, now, _| millis_from(now, lease))?;
+        }
+        let mut selection = Selection::new(Collection::Work, &caller.tenant, &[Stage::Open])
             .having(Field::Topic, Some(&request.topic));
-        let mut selection = Selection {
-            limit: page_size(request.limit.or(Some(1)))?,
-            ..selection
-        };
+        let mut share = Share::new(self, page_size(request.limit.or(Some(1)))?);
+        let (mut window, mut is_last) = (Vec::<Position>::new().into_iter(), false);
         loop {
-            let records = self.select_next(&mut selection).await?.unwrap_or_default();
-            let candidates: Vec<WorkId> = records
-                .iter()
-                .filter_map(|record| Some(record.listing()?.id))
-                .collect();
-            match self
-                .execute_once(
-                    caller,
-                    idempotency_key,
-                    LeaseJobs(request.clone(), candidates),
-                )
-                .await
-            {
-                Err(error) if error.code == ErrorCode::NotFound && records.is_empty() => {
-                    return Ok(Vec::new());
-                }
+            let picked = share.pick(&mut window.by_ref().map(|position| position.id));
+            let is_over = picked.is_empty();
+            if is_over && !is_last {
+                selection.limit = share.window();
+                #[cfg(not(target_family = "wasm"))]
+                let found = self.store().candidates(&selection).await?;
+                #[cfg(target_family = "wasm")]
+                let found = crate::store::positions(self.store(), &selection).await?;
+                (selection.after, is_last) = (found.last().copied(), found.len() < selection.limit);
+                window = found.into_iter();
+                continue;
+            }
+            // With a key, there may be an earlier answer to give again.
+            if is_over && idempotency_key.is_none() {
+                return Ok(Vec::new());
+            }
+            let lease = LeaseJobs(request.clone(), picked);
+            match self.execute_once(caller, idempotency_key, lease).await {
+                Err(error) if error.code == ErrorCode::NotFound && is_over => return Ok(Vec::new()),
                 // Other workers were quicker.
                 Err(error) if error.code == ErrorCode::NotFound => {}
                 outcome => return outcome,

@@ -7,6 +7,7 @@
 //! ```
 
 mod commands;
+mod leasing;
 mod overrides;
 mod own;
 

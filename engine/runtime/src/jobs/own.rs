@@ -3,6 +3,7 @@
 
 use tabane_expr::{Text, Timestamp};
 
+use super::leasing::Leasing;
 use super::{JobRecord, JobStatus};
 use crate::caller::Caller;
 use crate::engine::Engine;
@@ -24,6 +25,8 @@ pub(crate) struct OwnJobs {
     /// Jobs for the host may be waiting in the store.
     pub has_backlog: bool,
     renewal: Option<Timestamp>,
+    /// The jobs that this engine is handing to outside workers.
+    pub leasing: Leasing,
 }
 
 impl OwnJobs {
@@ -34,6 +37,7 @@ impl OwnJobs {
             promised: 0,
             has_backlog: false,
             renewal: None,
+            leasing: Leasing::default(),
         }
     }
 

@@ -1,4 +1,5 @@
-//! Keeps the instances of definitions that are not persistent in memory, beside a durable store.
+//! Keeps the instances of definitions that are not persistent in memory, beside a durable store, and
+//! where there is no wasm, the records that the next commands are likely to need.
 
 use tabane_expr::Timestamp;
 
@@ -7,10 +8,52 @@ use super::{Claim, Commit, Key, Record, Selection, Store, Stored};
 use crate::error::Result;
 use crate::ids::Id;
 use crate::portable::{BoxFuture, Shared};
+#[cfg(not(target_family = "wasm"))]
+use {super::Position, super::recent::Recent, crate::portable::lock, std::sync::Mutex};
 
 pub(crate) struct Layered {
-    pub durable: Shared<dyn Store>,
-    pub transient: MemoryStore,
+    durable: Shared<dyn Store>,
+    transient: MemoryStore,
+    #[cfg(not(target_family = "wasm"))]
+    recent: Mutex<Recent>,
+}
+
+impl Layered {
+    pub fn new(durable: Shared<dyn Store>) -> Self {
+        Self {
+            durable,
+            transient: MemoryStore::default(),
+            #[cfg(not(target_family = "wasm"))]
+            recent: Mutex::default(),
+        }
+    }
+
+    fn load_durable<'a>(&'a self, keys: &'a [Key]) -> BoxFuture<'a, Result<Vec<Option<Stored>>>> {
+        let found = self.durable.load(keys);
+        #[cfg(not(target_family = "wasm"))]
+        let found = Box::pin(async {
+            let found = found.await?;
+            lock(&self.recent).loaded(keys, &found);
+            Ok(found)
+        });
+        found
+    }
+
+    fn commit_durable(&self, commit: Commit) -> BoxFuture<'_, Result<Vec<Key>>> {
+        #[cfg(not(target_family = "wasm"))]
+        let sightings = Recent::sightings(commit.revision, &commit.changes);
+        let conflicts = self.durable.commit(commit);
+        #[cfg(not(target_family = "wasm"))]
+        let conflicts = Box::pin(async {
+            let conflicts = conflicts.await?;
+            match &conflicts[..] {
+                [] => lock(&self.recent).committed(sightings),
+                keys => lock(&self.recent).conflicted(keys),
+            }
+            Ok(conflicts)
+        });
+        conflicts
+    }
 }
 
 fn is_transient(key: &Key) -> bool {
@@ -20,7 +63,7 @@ fn is_transient(key: &Key) -> bool {
 impl Store for Layered {
     fn load<'a>(&'a self, keys: &'a [Key]) -> BoxFuture<'a, Result<Vec<Option<Stored>>>> {
         if !keys.iter().any(is_transient) {
-            return self.durable.load(keys);
+            return self.load_durable(keys);
         }
         Box::pin(async move {
             let durable_keys: Vec<Key> = keys
@@ -31,7 +74,7 @@ impl Store for Layered {
             let durable = if durable_keys.is_empty() {
                 Vec::new()
             } else {
-                self.durable.load(&durable_keys).await?
+                self.load_durable(&durable_keys).await?
             };
             let (mut durable, transient) = (durable.into_iter(), self.transient.lock());
             Ok(keys
@@ -56,7 +99,7 @@ impl Store for Layered {
             let conflicts = if changes.is_empty() {
                 Vec::new()
             } else {
-                self.durable.commit(Commit { revision, changes }).await?
+                self.commit_durable(Commit { revision, changes }).await?
             };
             // Only this engine writes transient records, one commit at a time, so they cannot conflict.
             if conflicts.is_empty() {
@@ -80,6 +123,35 @@ impl Store for Layered {
                     .chain(self.transient.select(selection).await?),
             ))
         })
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn candidates<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Position>>> {
+        if self.transient.lock().is_empty() {
+            return self.durable.candidates(selection);
+        }
+        Box::pin(super::positions(self, selection))
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>> {
+        Box::pin(async {
+            Ok(self.durable.count(selection).await? + self.transient.count(selection).await?)
+        })
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn feed(
+        &self,
+        from: u64,
+        limit: usize,
+    ) -> BoxFuture<'_, Result<crate::store::feed::FeedPages>> {
+        self.durable.feed(from, limit)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn recall(&self, key: &Key) -> Option<Stored> {
+        lock(&self.recent).get(key).cloned()
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

@@ -1,9 +1,13 @@
 //! Where an engine keeps its records.
 
 mod attributes;
+#[cfg(not(target_family = "wasm"))]
+pub mod feed;
 mod key;
 pub mod key_value;
 mod layered;
+#[cfg(not(target_family = "wasm"))]
+mod recent;
 mod record;
 mod selection;
 
@@ -84,6 +88,25 @@ pub trait Store: Shareable {
     /// The first `selection.limit` records that match, in its order.
     fn select<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Record>>>;
 
+    /// Like [`select`](Self::select) in ascending order of creation, but it may give more than match.
+    #[cfg(not(target_family = "wasm"))]
+    fn candidates<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Position>>> {
+        Box::pin(positions(self, selection))
+    }
+
+    /// How many records match, whatever the selection's order and page.
+    #[cfg(not(target_family = "wasm"))]
+    fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>>;
+
+    /// The first pages from a number on. They have all history that was committed before the call.
+    #[cfg(not(target_family = "wasm"))]
+    fn feed(&self, from: u64, limit: usize) -> BoxFuture<'_, Result<feed::FeedPages>>;
+
+    /// A guess at a record, which spares a command the round trip. Its commit checks it.
+    fn recall(&self, _key: &Key) -> Option<Stored> {
+        None
+    }
+
     /// The records that are due soonest, whether or not their time has come, earliest first.
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>>;
 
@@ -113,6 +136,15 @@ pub trait Store: Shareable {
     fn in_memory(&self) -> Option<&MemoryStore> {
         None
     }
+}
+
+pub(crate) async fn positions(
+    store: &(impl Store + ?Sized),
+    selection: &Selection,
+) -> Result<Vec<Position>> {
+    let records = store.select(selection).await?;
+    let positions = records.iter().map(|record| record.position(selection.sort));
+    Ok(positions.flatten().collect())
 }
 
 impl Expected {

@@ -372,6 +372,10 @@ pub struct JobFilter<const SHELF: u8> {
 impl<const SHELF: u8> Filter for JobFilter<SHELF> {
     type Row = JobResponse;
 
+    fn can_count(&self, filters: &[String]) -> bool {
+        SHELF >= Shelf::Timers as u8 && are_among(filters, "processInstanceId elementId topic")
+    }
+
     fn sorts(&self) -> Sorts<Self::Row> {
         vec![
             ("id", Order::Stored(Sort::Created)),

@@ -71,8 +71,7 @@ pub async fn authenticate(
         auth.forget_accounts();
     }
     response.extensions_mut().insert(caller.clone());
-    let content_type = response.headers().get(header::CONTENT_TYPE);
-    if content_type.is_none_or(|content_type| content_type != "text/event-stream") {
+    if !crate::routes::is_feed(&response) {
         return Ok(response);
     }
     // A feed must not outlive the credentials and roles that opened it.

@@ -40,6 +40,11 @@ pub async fn serve(settings: Settings, output: Output) -> anyhow::Result<ExitCod
         tracing::warn!("without --tls-cert, passwords cross the network unencrypted");
     }
 
+    // Many systems start a process with room for 1,024 files, which is fewer than the requests that it takes.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(cause = %error, "cannot raise the limit on open files");
+    }
+
     let server = Server::start(settings).await?;
     let stop = stop_signal()?;
     let mut text = format!("Listening on {}", server.url);

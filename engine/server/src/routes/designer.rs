@@ -7,7 +7,9 @@ use axum::routing::get;
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/designer.rs"));
 const INDEX: &str = "/index.html";
 const ABSENCE: &str = "Tabane's server is running, but it was built without the designer.\n\
-    To include the designer, run `make build` in Tabane's repository and start target/release/tabane.\n";
+    Its API is at /process-api.\n\n\
+    To get the designer, clone Tabane's repository and run `make run` there. Or run `make designer` there, and\n\
+    install the server again with TABANE_DESIGNER set to the absolute path of the folder dist/ that this makes.\n";
 
 pub fn router() -> Router {
     let mut router = Router::new();

@@ -3,15 +3,17 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use axum::body::HttpBody;
+use axum::body::{Body, HttpBody};
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
+use futures_util::StreamExt;
 use tabane_runtime::limits::MAX_UPLOAD_BYTES;
 use tokio::sync::Semaphore;
 
+use super::is_feed;
 use crate::error::{ApiError, ApiResult};
 use crate::settings::Settings;
 
@@ -69,6 +71,12 @@ fn check_origin(settings: &Settings, request: &Request) -> ApiResult {
     ))
 }
 
+/// Some proxies add the client's port.
+fn client_address(text: &str) -> Option<IpAddr> {
+    let with_port = || Some(text.parse::<SocketAddr>().ok()?.ip());
+    text.parse().ok().or_else(with_port)
+}
+
 pub async fn screen(
     State(settings): State<Arc<Settings>>,
     mut request: Request,
@@ -78,7 +86,8 @@ pub async fn screen(
     check_origin(&settings, &request)?;
     // The proxy appends the last address. A client can write the others.
     let forwarded = header(&request, "x-forwarded-for").filter(|_| settings.behind_proxy);
-    if let Some(client) = forwarded.and_then(|list| list.rsplit(',').next()?.trim().parse().ok()) {
+    if let Some(client) = forwarded.and_then(|list| client_address(list.rsplit(',').next()?.trim()))
+    {
         request
             .extensions_mut()
             .insert(ConnectInfo(SocketAddr::new(client, 0)));
@@ -113,14 +122,14 @@ pub async fn screen(
 }
 
 pub struct Capacity {
-    requests: Semaphore,
+    requests: Arc<Semaphore>,
     bytes: Semaphore,
 }
 
 impl Capacity {
     pub fn new(requests: u32) -> Self {
         Self {
-            requests: Semaphore::new(requests as usize),
+            requests: Arc::new(Semaphore::new(requests as usize)),
             bytes: Semaphore::new(MAX_BUFFERED_BYTES),
         }
     }
@@ -138,14 +147,49 @@ pub async fn admit(
     } else {
         MAX_BODY_BYTES
     };
-    let size = request.body().size_hint().exact().unwrap_or(limit as u64);
-    if size > limit as u64 {
-        let cause = format!("this request may have at most {} MiB", limit >> 20);
-        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, cause));
-    }
+    let check_size = |size: usize| {
+        let cause = || format!("this request may have at most {} MiB", limit >> 20);
+        (size <= limit)
+            .then_some(size as u32)
+            .ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, cause()))
+    };
+    let announced = request.body().size_hint().exact();
+    let size = check_size(announced.map_or(0, |size| size.try_into().unwrap_or(usize::MAX)))?;
     DefaultBodyLimit::max(limit).apply(&mut request);
     let busy = |_| ApiError::unavailable("the server has too many requests under way");
-    let _place = capacity.requests.try_acquire().map_err(busy)?;
-    let _bytes = capacity.bytes.try_acquire_many(size as u32).map_err(busy)?;
-    Ok(next.run(request).await)
+    let place = capacity
+        .requests
+        .clone()
+        .try_acquire_owned()
+        .map_err(busy)?;
+    let mut room = capacity.bytes.try_acquire_many(size).map_err(busy)?;
+    // Many clients send even small bodies in chunks, so these count as they arrive.
+    if announced.is_none() {
+        let (mut chunks, mut bytes) = (
+            std::mem::take(request.body_mut()).into_data_stream(),
+            Vec::new(),
+        );
+        while let Some(chunk) = chunks.next().await {
+            let chunk = chunk.map_err(|_| ApiError::bad_request("the body broke off"))?;
+            check_size(bytes.len() + chunk.len())?;
+            room.merge(
+                capacity
+                    .bytes
+                    .try_acquire_many(chunk.len() as u32)
+                    .map_err(busy)?,
+            );
+            bytes.extend_from_slice(&chunk);
+        }
+        *request.body_mut() = bytes.into();
+    }
+    let response = next.run(request).await;
+    if !is_feed(&response) {
+        return Ok(response);
+    }
+    // A feed keeps its place until it ends.
+    Ok(response.map(|body| {
+        Body::from_stream(body.into_data_stream().inspect(move |_| {
+            let _held = &place;
+        }))
+    }))
 }

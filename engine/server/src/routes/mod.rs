@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
+use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
@@ -22,6 +23,11 @@ use crate::{AppState, api, auth};
 
 /// How long a request's body may stall.
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
+
+pub(crate) fn is_feed(response: &Response) -> bool {
+    let content_type = response.headers().get(header::CONTENT_TYPE);
+    content_type.is_some_and(|content_type| content_type == "text/event-stream")
+}
 
 fn describe(mut document: OpenApi) -> OpenApi {
     document.info = Info::new("Tabane", env!("CARGO_PKG_VERSION"));
@@ -49,8 +55,8 @@ pub fn app(state: AppState, settings: &Settings) -> Router {
                 "this address does not take that method",
             )
         })
-        .route_layer(RequestBodyTimeoutLayer::new(BODY_PATIENCE))
         .route_layer(from_fn_with_state(capacity, guards::admit))
+        .route_layer(RequestBodyTimeoutLayer::new(BODY_PATIENCE))
         .route("/metrics", get(operations::metrics))
         .route_layer(from_fn_with_state(state.auth.clone(), auth::authenticate))
         .route_layer(from_fn_with_state(state.clone(), operations::record))

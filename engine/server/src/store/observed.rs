@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tabane_runtime::archive::Pages;
-use tabane_runtime::store::{Claim, Commit, Key, Record, Selection, Stored, Write};
+use tabane_runtime::store::feed::FeedPages;
+use tabane_runtime::store::{Claim, Commit, Key, Position, Record, Selection, Stored, Write};
 use tabane_runtime::{BoxFuture, Result, Store, Timestamp};
 use tokio::sync::watch;
 
@@ -39,6 +40,18 @@ impl Store for Observed {
 
     fn select<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Record>>> {
         self.store.select(selection)
+    }
+
+    fn candidates<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Position>>> {
+        self.store.candidates(selection)
+    }
+
+    fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>> {
+        self.store.count(selection)
+    }
+
+    fn feed(&self, from: u64, limit: usize) -> BoxFuture<'_, Result<FeedPages>> {
+        self.store.feed(from, limit)
     }
 
     fn claim_due(&self, now: Timestamp, limit: usize) -> BoxFuture<'_, Result<Claim<'_>>> {

@@ -215,3 +215,52 @@ async fn a_caller_waits_for_the_end_of_an_instance() {
         0
     );
 }
+
+#[tokio::test]
+async fn the_tenants_feed_goes_on_where_it_was_left() {
+    let api = Api::with(task("a")).await;
+    let first = api.run(json!({})).await;
+    let open = async |query: &str, last: Option<&str>| {
+        let request = api.request(Method::GET, &format!("/history/feed{query}"));
+        let request = last
+            .iter()
+            .fold(request, |request, &id| request.header("Last-Event-ID", id));
+        request.send().await.unwrap()
+    };
+    // The id and the data of the first event that has this field.
+    let next = async |response: &mut reqwest::Response, field: &str| {
+        let mut text = String::new();
+        loop {
+            let whole = text.rsplit_once("\n\n").unwrap_or_default().0;
+            if let Some(event) = whole.split("\n\n").find(|event| event.contains(field)) {
+                let line = |name| event.lines().find_map(|line| line.strip_prefix(name));
+                let data: Value = serde_json::from_str(line("data: ").unwrap_or("null")).unwrap();
+                return (line("id: ").unwrap().to_owned(), data);
+            }
+            text += str::from_utf8(&response.chunk().await.unwrap().unwrap()).unwrap();
+        }
+    };
+    let (id, event) = next(&mut open("", None).await, "data: ").await;
+    assert_has(
+        &event,
+        json!({ "instance": first, "process": "p", "end": id }),
+    );
+    assert_eq!(
+        event["entries"],
+        api.get(&format!("/history/instances/{first}")).await["entries"]
+    );
+
+    let mut live = open("?after=now", None).await;
+    let (now, _) = next(&mut live, "id: ").await;
+    let second = api.run(json!({})).await;
+    assert_eq!(next(&mut live, "data: ").await.1["instance"], second);
+    for last in [id, now] {
+        let mut resumed = open("?after=now", Some(&last)).await;
+        assert_eq!(next(&mut resumed, "data: ").await.1["instance"], second);
+    }
+    api.look("/history/feed?after=1_0_0", 409).await;
+    api.user("kim", &["user"])
+        .await
+        .look("/history/feed", 403)
+        .await;
+}

@@ -115,8 +115,25 @@ async fn a_long_list_is_counted_in_part_and_not_sorted() {
     api.run(json!({})).await;
     assert_has(
         &api.get("/runtime/tasks").await,
-        json!({ "total": 10_000, "totalIsPartial": true, "size": 10 }),
+        json!({ "total": 11_001, "size": 10 }),
     );
+    for (filter, total, is_partial) in [
+        ("candidateGroups=clerks,others", 11_001, None),
+        (
+            "processDefinitionKey=p&createdAfter=2020-01-01T00:00:00Z",
+            11_001,
+            None,
+        ),
+        ("processDefinitionKey=p&candidateGroup=others", 0, None),
+        ("processDefinitionKeyLike=p%25", 10_000, Some(true)),
+    ] {
+        let list = api.get(&format!("/runtime/tasks?{filter}")).await;
+        assert_eq!(
+            (&list["total"], list["totalIsPartial"].as_bool()),
+            (&json!(total), is_partial),
+            "{filter}"
+        );
+    }
     assert_has(
         &api.get("/runtime/tasks?start=11000").await,
         json!({ "total": 11_001, "size": 1 }),

@@ -32,11 +32,15 @@ impl TestServer {
         Self::start_with(&[]).await
     }
 
-    /// With further flags of `tabane serve`.
+    /// With further flags of `tabane serve`. It stores to redb, unless `TEST_ON_POSTGRES` is set.
     pub async fn start_with(flags: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let data = folder.path().to_str().unwrap();
-        let usual = ["serve", "--listen", "127.0.0.1:0", "--data", data];
+        let url = std::env::var_os("TEST_ON_POSTGRES").map(|_| tabane_postgres::scratch::url());
+        let [flag, store] = url
+            .as_deref()
+            .map_or(["--data", data], |url| ["--database-url", url]);
+        let usual = ["serve", "--listen", "127.0.0.1:0", flag, store];
         let mut settings = Settings::try_parse_from(usual.iter().chain(flags)).unwrap();
         settings.admin_password = Some(PASSWORD.into());
         let server = Server::start(settings).await.unwrap();

@@ -139,3 +139,15 @@ pub async fn commands_that_arrive_together_share_their_round_trips(w: &World) {
     };
     assert!(cost.round_trips <= limit, "{cost:?}");
 }
+
+pub async fn workers_that_ask_together_do_not_reach_for_the_same_jobs(w: &World) {
+    let w = &w.watched().await;
+    deploy!(w, "p", [job!("j")]);
+    join_all((0..40).map(async |_| start!(w, "p"))).await;
+    w.setting.take_cost();
+    let acquire = |_| w.acquire(json!({ "topic": "j", "worker": "w" }));
+    let taken = join_all((0..40).map(acquire)).await;
+    assert!(taken.into_iter().all(|jobs| jobs.unwrap().len() == 1));
+    let cost = w.setting.take_cost();
+    assert!(cost.round_trips <= 4 * 40, "{cost:?}");
+}

@@ -4,6 +4,8 @@ pub mod access;
 pub mod batches;
 pub mod bottleneck;
 pub mod cost;
+#[cfg(not(target_family = "wasm"))]
+pub mod feed;
 pub mod history;
 pub mod instances;
 pub mod jobs;

@@ -1,5 +1,6 @@
 //! The contract of `Store` itself.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -213,6 +214,21 @@ pub async fn selections_agree_with_a_filter_over_all_records(w: &World) {
     for sort in [Sort::Created, Sort::Ended, Sort::Due, Sort::Priority] {
         for round in 0..24 {
             let mut selection = random_selection(&mut random, sort, round % 2 == 1);
+            #[cfg(not(target_family = "wasm"))]
+            {
+                let matching = records.iter().filter_map(|it| {
+                    Selection {
+                        sort: Sort::Created,
+                        ..selection.clone()
+                    }
+                    .position_of(it)
+                });
+                assert_eq!(
+                    store.count(&selection).await.unwrap(),
+                    matching.count() as u64,
+                    "{selection:?}"
+                );
+            }
             loop {
                 let page = store.select(&selection).await.unwrap();
                 assert!(page == selection.arrange(records.clone()), "{selection:?}");
@@ -223,6 +239,66 @@ pub async fn selections_agree_with_a_filter_over_all_records(w: &World) {
         }
     }
     assert!(compared > 1_000, "{compared}");
+}
+
+/// A store may keep its index in parts, and take in changes some time after their commit.
+pub async fn a_long_index_stays_right_through_changes_by_two_stores(w: &World) {
+    let (stores, mut random) = (
+        [w.setting.store().await, w.setting.store().await],
+        Rng::with_seed(11),
+    );
+    let mut records = BTreeMap::<u64, Stored>::new();
+    for revision in 0..12 {
+        // Some rounds empty most of the index, so that scans must look far.
+        let (touched, kept) = [(90, 100), (10, 50), (40, 80), (97, 2)][revision as usize % 4];
+        let mut changes = Vec::new();
+        for id in (1_000..2_200)
+            .filter(|_| random.u8(..100) < touched)
+            .collect::<Vec<u64>>()
+        {
+            let expected = Expected::from(records.remove(&id));
+            let record = (random.u8(..100) < kept).then(|| random_task(&mut random, id));
+            records.extend(
+                record
+                    .clone()
+                    .map(|record| (id, Stored { revision, record })),
+            );
+            changes.push(change(
+                &Key::Task(Id(id).into()),
+                expected,
+                record.map_or(Write::Delete, Write::Put),
+            ));
+        }
+        assert_eq!(
+            commit(&*stores[random.usize(..2)], revision, changes).await,
+            []
+        );
+        #[cfg(not(target_family = "wasm"))]
+        if revision % 4 != 3 && random.bool() || revision % 4 == 2 {
+            stores[0].feed(0, 1).await.unwrap();
+        }
+        for round in 0..8 {
+            let sort = [Sort::Created, Sort::Priority][round / 4];
+            let mut selection = random_selection(&mut random, sort, round % 2 == 1);
+            for store in &stores {
+                let page = store.select(&selection).await.unwrap();
+                let all = records.values().map(|stored| stored.record.clone());
+                assert!(page == selection.arrange(all), "{revision}: {selection:?}");
+                selection.after = page.last().and_then(|last| last.position(sort));
+            }
+        }
+        #[cfg(not(target_family = "wasm"))]
+        {
+            let all = Selection::new(Collection::Tasks, &Text::default(), ALL_STAGES);
+            let matching = records
+                .values()
+                .filter_map(|it| all.position_of(&it.record));
+            assert_eq!(
+                stores[1].count(&all).await.unwrap(),
+                matching.count() as u64
+            );
+        }
+    }
 }
 
 pub async fn what_is_due_comes_earliest_first(w: &World) {

@@ -5,6 +5,8 @@
 //! | `0` | the format version |
 //! | `1`, the record's key | its revision in 8 bytes, then the record |
 //! | `2`, term, sort value, id, number (8 bytes each, big-endian) | the record's key |
+//! | `3`, a number in 8 bytes | a page of the feed, where there is no wasm |
+//! | `4` | the number of the next page |
 //!
 //! Keys and records are in the postcard format.
 
@@ -75,6 +77,8 @@ impl Expectation {
 
 pub struct KeyValueStore {
     backend: Box<dyn Backend>,
+    #[cfg(not(target_family = "wasm"))]
+    feed: super::feed::Feed,
 }
 
 impl KeyValueStore {
@@ -96,7 +100,11 @@ impl KeyValueStore {
                 continue;
             };
             return match postcard::from_bytes(&found)? {
-                FORMAT_VERSION => Ok(Self { backend }),
+                FORMAT_VERSION => Ok(Self {
+                    backend,
+                    #[cfg(not(target_family = "wasm"))]
+                    feed: Default::default(),
+                }),
                 version => Err(Error::new(
                     ErrorCode::NewerFormat,
                     format!(
@@ -105,6 +113,21 @@ impl KeyValueStore {
                 )),
             };
         }
+    }
+
+    /// Returns the positions of the expectations that do not hold, and the keys of all.
+    async fn write<'c>(&self, commit: &'c Commit) -> Result<(Vec<usize>, Vec<&'c Key>)> {
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(page) = crate::store::feed::FeedPage::of(&commit.changes) {
+            loop {
+                let (batch, checked) = encode(commit)?;
+                if let Some(conflicts) = self.feed.write(&*self.backend, batch, &page).await? {
+                    return Ok((conflicts, checked));
+                }
+            }
+        }
+        let (batch, checked) = encode(commit)?;
+        Ok((self.backend.write(batch).await?, checked))
     }
 }
 
@@ -227,11 +250,8 @@ impl Store for KeyValueStore {
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Vec<Key>>> {
         Box::pin(async move {
-            let (batch, checked) = encode(&commit)?;
-            let conflicts = self
-                .backend
-                .write(batch)
-                .await?
+            let (conflicts, checked) = self.write(&commit).await?;
+            let conflicts = conflicts
                 .into_iter()
                 .map(|position| checked.get(position).copied().cloned());
             conflicts.collect::<Option<_>>().ok_or_else(|| {
@@ -242,6 +262,25 @@ impl Store for KeyValueStore {
 
     fn select<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Record>>> {
         Box::pin(plan::select(self, selection))
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn candidates<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Position>>> {
+        Box::pin(plan::candidates(self, selection))
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>> {
+        Box::pin(super::count(self, selection))
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn feed(
+        &self,
+        from: u64,
+        limit: usize,
+    ) -> BoxFuture<'_, Result<crate::store::feed::FeedPages>> {
+        Box::pin(self.feed.read(&*self.backend, from, limit))
     }
 
     #[cfg(feature = "archive")]

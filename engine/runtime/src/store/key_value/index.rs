@@ -1,10 +1,11 @@
 //! The index: one ordered set of entries, each a hashed term and a position, that leads to a record.
 //!
-//! Records are always checked against the selection, so two terms with one hash cost time and nothing else.
+//! Records are always checked against the selection, so two terms with one hash cost a list only time. Counts
+//! trust the hash, so it is one that nobody can steer to another tenant's term.
 
 use std::hash::Hasher;
 
-use fnv::FnvHasher;
+use siphasher::sip::SipHasher13;
 
 use crate::store::{Atom, Change, Collection, Field, Position, Record, Sort, Stage};
 
@@ -73,7 +74,7 @@ fn families(record: &Record) -> Vec<Family> {
 impl Family {
     /// The hash is part of the stored format, as are the numbers of the enums that go into it.
     pub fn term(self, tenant: &str, stage: Stage, value: Option<&Atom>) -> u64 {
-        let mut hasher = FnvHasher::default();
+        let mut hasher = SipHasher13::new();
         let (family, tenant) = match self {
             Self::Due => return DUE_TERM,
             Self::Sorted(collection, sort) => ([1, collection as u8, sort as u8], tenant),

@@ -46,6 +46,8 @@ pub(crate) struct Tables {
     retention: Retention,
     ended: VecDeque<Key>,
     pasts: HashMap<Id, Past>,
+    #[cfg(not(target_family = "wasm"))]
+    feed: crate::store::feed::MemoryFeed,
 }
 
 /// What an instance has left behind so far.
@@ -129,6 +131,8 @@ impl Tables {
     }
 
     fn remember(&mut self, key: &Key, before: Option<&Record>, record: &Record) {
+        #[cfg(not(target_family = "wasm"))]
+        self.feed.add(key, record);
         let has_just_ended = record.is_past() && !before.is_some_and(Record::is_past);
         match (key, record) {
             (Key::Task(task), _) if has_just_ended && task.number != 0 => {
@@ -239,6 +243,20 @@ impl Store for MemoryStore {
 
     fn select<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<Vec<Record>>> {
         Box::pin(plan::select(self, selection))
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>> {
+        Box::pin(super::count(self, selection))
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn feed(
+        &self,
+        from: u64,
+        limit: usize,
+    ) -> BoxFuture<'_, Result<crate::store::feed::FeedPages>> {
+        Box::pin(ready(Ok(self.lock().feed.read(from, limit))))
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

@@ -3,11 +3,17 @@
 //! A store of another shape shares them through [`Difference`] and [`Indexed`].
 
 mod bytes;
+#[cfg(not(target_family = "wasm"))]
+mod count;
+#[cfg(not(target_family = "wasm"))]
+mod feed;
 mod index;
 mod memory;
 mod plan;
 
 pub use bytes::{Backend, Batch, Expectation, FORMAT_VERSION, KeyValueStore};
+#[cfg(not(target_family = "wasm"))]
+pub use count::count;
 pub use index::Difference;
 pub use memory::{MemoryStore, Retention};
-pub use plan::{Indexed, Scan, due, select};
+pub use plan::{Indexed, Scan, candidates, due, select};

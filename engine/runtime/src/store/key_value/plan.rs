@@ -37,10 +37,16 @@ pub trait Indexed: Store {
             Ok(entries)
         })
     }
+
+    /// The number of entries of whole terms, if the store can tell without reading each.
+    #[cfg(not(target_family = "wasm"))]
+    fn count_terms(&self, _scans: Vec<Scan>) -> BoxFuture<'_, Result<Option<u64>>> {
+        Box::pin(async { Ok(None) })
+    }
 }
 
 impl Scan {
-    fn whole((family, term): (Family, u64), limit: usize) -> Self {
+    pub(super) fn whole((family, term): (Family, u64), limit: usize) -> Self {
         let (from, to) = (
             Bound::Included(Position::first(i64::MIN)),
             Bound::Included(Position::last(i64::MAX)),
@@ -78,6 +84,22 @@ pub async fn due(store: &dyn Indexed, limit: usize) -> Result<Vec<(Timestamp, Ke
         .collect())
 }
 
+/// The first index entries that [`Store::select`] would look at, in ascending order of creation.
+pub async fn candidates(store: &dyn Indexed, selection: &Selection) -> Result<Vec<Position>> {
+    let all = Family::Sorted(selection.collection, Sort::Created);
+    let terms = narrowest_terms(selection).unwrap_or_else(|| terms(selection, all, None).collect());
+    let scan = |term| {
+        let whole = Scan::whole(term, selection.limit);
+        let from = selection.after.map_or(whole.from, Bound::Excluded);
+        Scan { from, ..whole }
+    };
+    let entries = scan_all(store, &terms, scan).await?.into_iter();
+    Ok(entries
+        .take(selection.limit)
+        .map(|(position, _)| position)
+        .collect())
+}
+
 /// Answers [`Store::select`].
 pub async fn select(store: &dyn Indexed, selection: &Selection) -> Result<Vec<Record>> {
     if let Some(narrowest) = narrowest_terms(selection) {
@@ -106,7 +128,7 @@ pub async fn select(store: &dyn Indexed, selection: &Selection) -> Result<Vec<Re
     .await
 }
 
-fn terms(
+pub(super) fn terms(
     selection: &Selection,
     family: Family,
     value: Option<&Atom>,
@@ -119,7 +141,7 @@ fn terms(
 }
 
 /// The terms of the condition that is likely to match the fewest records.
-fn narrowest_terms(selection: &Selection) -> Option<Vec<(Family, u64)>> {
+pub(super) fn narrowest_terms(selection: &Selection) -> Option<Vec<(Family, u64)>> {
     let by_variable = selection.variables.iter().find_map(|filter| filter.atoms());
     let by_variable = by_variable.map(|atoms| {
         atoms
@@ -150,7 +172,7 @@ fn narrowest_terms(selection: &Selection) -> Option<Vec<(Family, u64)>> {
 }
 
 /// The entries of several terms, in ascending order and each record once.
-async fn scan_all(
+pub(super) async fn scan_all(
     store: &dyn Indexed,
     terms: &[(Family, u64)],
     scan: impl Fn((Family, u64)) -> Scan,

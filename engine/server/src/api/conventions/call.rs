@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::http::header::HOST;
@@ -51,7 +51,7 @@ impl Wait {
 }
 
 #[derive(Clone)]
-pub struct Call(Arc<Inner>);
+pub struct Call(Arc<Inner>, Option<Arc<OnceLock<u64>>>);
 
 struct Inner {
     state: AppState,
@@ -115,15 +115,18 @@ impl Call {
             return Err(invalid("the Idempotency-Key must not be empty"));
         }
         let (process_api, external_job_api) = bases(&parts);
-        Ok(Self(Arc::new(Inner {
-            state,
-            caller,
-            parts,
-            path,
-            idempotency_key,
-            process_api,
-            external_job_api,
-        })))
+        Ok(Self(
+            Arc::new(Inner {
+                state,
+                caller,
+                parts,
+                path,
+                idempotency_key,
+                process_api,
+                external_job_api,
+            }),
+            None,
+        ))
     }
 
     pub fn engine(&self) -> &Engine {
@@ -226,7 +229,20 @@ impl Call {
     }
 
     pub async fn list<Q: Query>(&self, query: Q, paging: Paging) -> Result<Page<Q::Item>> {
+        if let Some(total) = &self.1 {
+            _ = total.set(self.engine().count(self.caller(), &query).await?);
+        }
         self.engine().list(self.caller(), query, paging).await
+    }
+
+    /// The store's count for the query that `look` lists, if it lists any.
+    pub(super) async fn count<T, F: Future<Output = Result<T>>>(
+        &self,
+        look: impl FnOnce(Self) -> F,
+    ) -> Result<Option<u64>> {
+        let total = Arc::<OnceLock<u64>>::default();
+        look(Self(self.0.clone(), Some(total.clone()))).await?;
+        Ok(total.get().copied())
     }
 
     /// Every page of a query, of which only the wanted items are kept.

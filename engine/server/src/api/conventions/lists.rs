@@ -16,7 +16,7 @@ use super::{Call, Description, Json, Routes, Verb, forbidden, invalid, like, onl
 
 const DEFAULT_SIZE: u32 = 10;
 const MAX_SIZE: u32 = 10_000;
-/// How many rows are counted for a total, or sorted in an order that the store does not keep.
+/// How many rows are walked for a total that the store cannot count, or sorted in an order that the store does not keep.
 const MAX_GATHERED: usize = 10_000;
 const PAGING_NAMES: [&str; 8] = [
     "start",
@@ -57,10 +57,23 @@ pub trait Filter: DeserializeOwned + JsonSchema + Default + Send + Sync + 'stati
         paging: Paging,
     ) -> impl Future<Output = Result<Page<Self::Row>>> + Send;
 
+    /// Whether [`rows`](Self::rows) gives one row for each record of one query if only these filters are set.
+    /// The store then counts the total.
+    fn can_count(&self, _filters: &[String]) -> bool {
+        false
+    }
+
     /// Adds what is worth fetching only for the rows that are delivered.
     fn complete(&self, _: &Call, _: &mut Self::Row) -> impl Future<Output = Result> + Send {
         async { Ok(()) }
     }
+}
+
+/// Whether each of the filters is one of the names, which white space separates.
+pub fn are_among(filters: &[String], names: &str) -> bool {
+    filters
+        .iter()
+        .all(|filter| names.split_whitespace().any(|name| name == filter))
 }
 
 pub fn keep<T>(mut page: Page<T>, is_wanted: impl FnMut(&T) -> bool) -> Page<T> {
@@ -135,6 +148,9 @@ struct Window {
     tenant_id_like: Option<Text>,
     /// Only for a caller who has no tenant.
     without_tenant_id: Option<bool>,
+    /// The names of the filters that were given beside it.
+    #[serde(skip)]
+    filters: Vec<String>,
 }
 
 impl Window {
@@ -178,7 +194,8 @@ impl<F: Filter, const IN_BODY: bool> Input for Listing<F, IN_BODY> {
         let (paging, filters): (Vec<_>, Vec<_>) = query_pairs(call)
             .into_iter()
             .partition(|(name, _)| is_paging(name));
-        let given: Window = from_pairs(&paging)?;
+        let mut given: Window = from_pairs(&paging)?;
+        given.filters = filters.iter().map(|(name, _)| name.to_string()).collect();
         if !IN_BODY {
             return Ok(Self(from_pairs(&filters)?, given));
         }
@@ -199,6 +216,7 @@ impl<F: Filter, const IN_BODY: bool> Input for Listing<F, IN_BODY> {
             sort: own.sort.or(given.sort),
             order: own.order.or(given.order),
             after: own.after.or(given.after),
+            filters: filters.keys().cloned().collect(),
             ..given
         };
         Ok(Self(from_object(filters)?, window))
@@ -281,7 +299,10 @@ async fn answer<F: Filter>(call: Call, filter: F, window: Window) -> Result<Json
         limit: Some(MAX_PAGE_SIZE),
     };
     match (order, &window.after) {
-        (Order::Stored(sort), None) => list.count(&call, &filter, paging(*sort)).await?,
+        (Order::Stored(sort), None) => {
+            let can_count = filter.can_count(&window.filters);
+            list.count(&call, &filter, paging(*sort), can_count).await?
+        }
         (Order::By(compare), None) => {
             list.sort(&call, &filter, paging(Sort::Created), *compare)
                 .await?
@@ -317,9 +338,13 @@ impl<Row> List<Row> {
         call: &Call,
         filter: &F,
         mut paging: Paging,
+        can_count: bool,
     ) -> Result {
         let (wanted, mut total) = (self.start..self.start + self.size, 0);
         loop {
+            if can_count {
+                paging.limit = Some((wanted.end - total).clamp(1, MAX_PAGE_SIZE as usize) as u32);
+            }
             let page = filter.rows(call, paging.clone()).await?;
             let places = total..total + page.items.len();
             total = places.end;
@@ -330,6 +355,17 @@ impl<Row> List<Row> {
                     .map(|(_, row)| row),
             );
             paging.after = page.next;
+            if can_count && paging.after.is_some() && total >= wanted.end {
+                let one = Paging {
+                    limit: Some(1),
+                    ..paging
+                };
+                let counted = call
+                    .count(async |call| filter.rows(&call, one).await)
+                    .await?;
+                self.total = Some(total.max(counted.unwrap_or_default() as usize));
+                return Ok(());
+            }
             if paging.after.is_none() || total >= MAX_GATHERED.max(wanted.end + 1) {
                 (self.total, self.total_is_partial) = (Some(total), paging.after.is_some());
                 return Ok(());

@@ -11,7 +11,7 @@ mod wire;
 pub use call::{Call, DefinitionLink, Wait, activity_name, escape, join_definition_id};
 pub use filters::{AnyId, Names, after, among, is, is_some, like, like_any_case, only, within};
 pub(super) use lists::by;
-pub use lists::{Filter, Order, Sorts, keep, keep_async, map, map_async, rows_at_once};
+pub use lists::{Filter, Order, Sorts, are_among, keep, keep_async, map, map_async, rows_at_once};
 pub use native::{FromBody, FromUrl, Native};
 pub use routes::Verb::{Delete, Get, Post, Put};
 pub use routes::{Description, Routes, Verb};
@@ -77,9 +77,9 @@ impl Suspension {
 /// Bounds how much one commit is asked to do.
 pub fn check_bulk(count: usize) -> Result<(), Error> {
     const MAX_BULK: usize = 10_000;
-    if count > MAX_BULK {
+    if !(1..=MAX_BULK).contains(&count) {
         Err(invalid(format!(
-            "one request may name at most {MAX_BULK} things"
+            "one request must name from 1 to {MAX_BULK} things"
         )))
     } else {
         Ok(())

@@ -81,6 +81,10 @@ where
 {
     type Row = Q::Item;
 
+    fn can_count(&self, _: &[String]) -> bool {
+        true
+    }
+
     fn sorts(&self) -> Sorts<Q::Item> {
         vec![("created", Order::Stored(Sort::Created))]
     }

@@ -171,6 +171,10 @@ struct HistoricInstanceFilter(InstanceFilter);
 impl Filter for HistoricInstanceFilter {
     type Row = HistoricProcessInstanceResponse;
 
+    fn can_count(&self, filters: &[String]) -> bool {
+        are_among(filters, InstanceFilter::STORED)
+    }
+
     fn sorts(&self) -> Sorts<Self::Row> {
         vec![
             ("processInstanceId", Order::Stored(Sort::Created)),
@@ -235,6 +239,10 @@ struct HistoricTaskFilter(TaskFilter);
 
 impl Filter for HistoricTaskFilter {
     type Row = HistoricTaskInstanceResponse;
+
+    fn can_count(&self, filters: &[String]) -> bool {
+        are_among(filters, TaskFilter::STORED)
+    }
 
     fn sorts(&self) -> Sorts<Self::Row> {
         vec![

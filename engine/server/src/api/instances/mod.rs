@@ -157,6 +157,10 @@ struct RunningFilter(InstanceFilter);
 impl Filter for RunningFilter {
     type Row = ProcessInstanceResponse;
 
+    fn can_count(&self, filters: &[String]) -> bool {
+        are_among(filters, InstanceFilter::STORED)
+    }
+
     fn sorts(&self) -> Sorts<Self::Row> {
         vec![
             ("id", Order::Stored(Sort::Created)),

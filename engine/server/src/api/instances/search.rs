@@ -70,6 +70,11 @@ pub struct InstanceFilter {
 }
 
 impl InstanceFilter {
+    /// The filters that the store applies by itself, and so can count.
+    pub const STORED: &str = "processDefinitionKey processDefinitionId businessKey processBusinessKey startedBy \
+        involvedUser superProcessInstanceId suspended hasIncident carrierId startedAfter startedBefore finished \
+        finishedAfter finishedBefore includeProcessVariables";
+
     pub fn of(instance: Option<AnyId>, definition: Option<AnyId>) -> Self {
         Self {
             process_instance_id: instance,

@@ -170,6 +170,10 @@ struct OpenFilter(TaskFilter);
 impl Filter for OpenFilter {
     type Row = TaskResponse;
 
+    fn can_count(&self, filters: &[String]) -> bool {
+        are_among(filters, TaskFilter::STORED)
+    }
+
     fn sorts(&self) -> Sorts<Self::Row> {
         vec![
             ("id", Order::Stored(Sort::Created)),

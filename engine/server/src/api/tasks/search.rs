@@ -133,6 +133,13 @@ fn is_linked(task: &Task, any: &AnyOf) -> bool {
 }
 
 impl TaskFilter {
+    /// The filters that the store applies by itself, and so can count.
+    pub const STORED: &str = "processInstanceId processInstanceBusinessKey processBusinessKey processDefinitionKey \
+        taskDefinitionKey batchKey parentTaskId assignee taskAssignee owner taskOwner candidateUser \
+        candidateOrAssigned candidateGroup taskCandidateGroup candidateGroups candidateGroupIn createdBefore \
+        createdAfter taskCreatedBefore taskCreatedAfter dueBefore dueAfter dueDateBefore dueDateAfter finished \
+        taskCompletedBefore taskCompletedAfter includeTaskLocalVariables includeProcessVariables";
+
     pub async fn find(
         &self,
         call: &Call,

@@ -105,7 +105,25 @@ impl Engine {
         }
     }
 
+    /// The callers that the last round answered are about to send their next commands. Letting them run first,
+    /// for as long as commands keep coming, saves a commit that would have had only the quickest.
+    #[cfg(not(target_family = "wasm"))]
+    async fn gather(&self) {
+        let mut seen = 0;
+        std::future::poll_fn(|context| {
+            let count = lock(&self.0.queue).waiting.len().min(COMMANDS_PER_ROUND);
+            if std::mem::replace(&mut seen, count) == count {
+                return std::task::Poll::Ready(());
+            }
+            context.waker().wake_by_ref();
+            std::task::Poll::Pending
+        })
+        .await
+    }
+
     async fn run_round(self) {
+        #[cfg(not(target_family = "wasm"))]
+        self.gather().await;
         let mut waiting: Vec<Pending> = {
             let mut queue = lock(&self.0.queue);
             let count = queue.waiting.len().min(COMMANDS_PER_ROUND);

@@ -12,8 +12,9 @@ use axum::response::Response;
 use futures_util::StreamExt;
 use tabane_runtime::limits::MAX_UPLOAD_BYTES;
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
-use super::is_feed;
+use super::{BODY_PATIENCE, is_feed};
 use crate::error::{ApiError, ApiResult};
 use crate::settings::Settings;
 
@@ -169,8 +170,12 @@ pub async fn admit(
             std::mem::take(request.body_mut()).into_data_stream(),
             Vec::new(),
         );
-        while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|_| ApiError::bad_request("the body broke off"))?;
+        let broken = || ApiError::bad_request("the body stalled or broke off");
+        while let Some(chunk) = timeout(BODY_PATIENCE, chunks.next())
+            .await
+            .map_err(|_| broken())?
+        {
+            let chunk = chunk.map_err(|_| broken())?;
             check_size(bytes.len() + chunk.len())?;
             room.merge(
                 capacity

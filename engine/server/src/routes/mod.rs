@@ -55,8 +55,8 @@ pub fn app(state: AppState, settings: &Settings) -> Router {
                 "this address does not take that method",
             )
         })
-        .route_layer(from_fn_with_state(capacity, guards::admit))
         .route_layer(RequestBodyTimeoutLayer::new(BODY_PATIENCE))
+        .route_layer(from_fn_with_state(capacity, guards::admit))
         .route("/metrics", get(operations::metrics))
         .route_layer(from_fn_with_state(state.auth.clone(), auth::authenticate))
         .route_layer(from_fn_with_state(state.clone(), operations::record))

@@ -299,6 +299,8 @@ pub async fn a_long_index_stays_right_through_changes_by_two_stores(w: &World) {
             );
         }
     }
+    let keys = records.keys().map(|&id| Key::Task(Id(id).into()));
+    w.setting.note_keys(keys.collect());
 }
 
 pub async fn what_is_due_comes_earliest_first(w: &World) {

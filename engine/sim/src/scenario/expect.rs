@@ -21,6 +21,7 @@ pub(super) struct Observation {
     pub replies: Map,
     /// The decisions of the step, in words.
     pub reasons: Vec<String>,
+    pub moment: Option<usize>,
 }
 
 impl Observation {

@@ -35,6 +35,9 @@ pub struct Divergence {
     pub is_fatal: bool,
     #[serde(skip)]
     pub instance: Option<Id>,
+    /// In the instance's timeline: the step's first decision, or else its last moment.
+    #[serde(skip)]
+    pub moment: Option<usize>,
 }
 
 pub struct Player {
@@ -114,6 +117,7 @@ impl Player {
                         reasons: seen.reasons,
                         is_fatal: false,
                         instance: Some(instance.id),
+                        moment: seen.moment,
                     }));
                 }
             }
@@ -151,6 +155,7 @@ impl Player {
             reasons: Vec::new(),
             is_fatal: false,
             instance: self.subject(step).await?,
+            moment: None,
         };
         let is_stuck = outcome
             .as_ref()
@@ -193,7 +198,7 @@ impl Player {
         if !found.differences.is_empty() {
             found.differences.extend(seen.troubles(expect));
         }
-        found.reasons = seen.reasons;
+        (found.reasons, found.moment) = (seen.reasons, seen.moment);
         Ok(found)
     }
 

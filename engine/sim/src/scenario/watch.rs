@@ -27,7 +27,8 @@ struct Trail {
     timeline: Timeline,
     cursor: Option<String>,
     visited: HashSet<Text>,
-    /// These two are of the latest step.
+    /// These three are of the latest step.
+    first_moment: usize,
     path: Vec<Text>,
     reasons: Vec<String>,
 }
@@ -68,10 +69,12 @@ impl Watch {
         let trail = self.trails.entry(instance.id).or_insert_with(|| Trail {
             timeline: Timeline::new(program.clone()),
             cursor: None,
+            first_moment: 0,
             visited: HashSet::default(),
             path: Vec::new(),
             reasons: Vec::new(),
         });
+        trail.first_moment = trail.timeline.span().end;
         trail.path.clear();
         trail.reasons.clear();
         loop {
@@ -127,6 +130,22 @@ impl Watch {
             incidents: Vec::new(),
             visited: HashSet::default(),
             replies: Map::default(),
+            moment: self.trails.get(&origin).and_then(
+                |Trail {
+                     timeline,
+                     first_moment,
+                     ..
+                 }| {
+                    let is_decision = |number: &usize| {
+                        timeline
+                            .moment(*number)
+                            .is_some_and(|it| it.decision.is_some())
+                    };
+                    (*first_moment..timeline.span().end)
+                        .find(is_decision)
+                        .or(timeline.span().next_back())
+                },
+            ),
             reasons: Vec::new(),
         };
         for instance in &family {

@@ -5,7 +5,7 @@ mod controls;
 mod fields;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(crate) mod text;
 
 use std::sync::Arc;
 

@@ -47,7 +47,7 @@ pub fn to_text(format: Format, value: &Value) -> String {
 }
 
 /// Turns "1 day 12 hours" into `P1DT12H`.
-fn iso_duration(words: &str) -> Option<String> {
+pub fn iso_duration(words: &str) -> Option<String> {
     const UNITS: [(&str, &str); 7] = [
         ("year", "Y"),
         ("month", "M"),

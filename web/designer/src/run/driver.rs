@@ -8,9 +8,10 @@ use gloo::timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use tabane_runtime::{Error, ErrorCode, Result, Timestamp};
+use tabane_sim::scenario::Step;
 
 use super::Run;
-use super::session::Session;
+use super::session::{Aim, Session};
 use super::snapshot::Snapshot;
 use crate::storage;
 
@@ -22,6 +23,8 @@ pub type Outcome = Pin<Box<dyn Future<Output = Result>>>;
 #[derive(Default)]
 pub struct Driver {
     session: Option<Rc<Session>>,
+    /// A replay's own, which takes the place of the other.
+    pub sandbox: Option<Rc<Session>>,
     is_opening: bool,
     /// Runs are kept in this tab alone.
     pub is_in_memory: bool,
@@ -32,6 +35,15 @@ pub struct Driver {
 
 impl Run {
     async fn session(self) -> Result<Rc<Session>> {
+        let sandbox = self.driver.read_value().sandbox.clone();
+        match sandbox {
+            Some(sandbox) => Ok(sandbox),
+            None => self.own_session().await,
+        }
+    }
+
+    /// The user's own runs.
+    pub(super) async fn own_session(self) -> Result<Rc<Session>> {
         while self.driver.read_value().is_opening {
             TimeoutFuture::new(5).await;
         }
@@ -89,6 +101,33 @@ impl Run {
         );
     }
 
+    pub(super) fn perform(
+        self,
+        refusal: Option<RwSignal<Option<Error>>>,
+        step: Step,
+        aim: Option<Aim>,
+    ) {
+        self.act(refusal, async move |session| {
+            self.perform_in(session, step, aim).await
+        });
+    }
+
+    pub(super) async fn perform_in(
+        self,
+        session: &Session,
+        step: Step,
+        aim: Option<Aim>,
+    ) -> Result {
+        if step.start.is_some() {
+            self.deploy(session).await?;
+            session.next_moment().await?;
+        }
+        if let Some(started) = session.perform(&step, aim).await? {
+            self.watch_from_start(started);
+        }
+        Ok(())
+    }
+
     fn erased_act(
         self,
         refusal: Option<RwSignal<Option<Error>>>,
@@ -129,6 +168,7 @@ impl Run {
     }
 
     pub(super) fn advance(self, to: Timestamp) {
+        self.resume();
         self.destination.set(Some(to.min(Timestamp::MAX)));
         self.follows.set_value(true);
         self.wake();
@@ -154,18 +194,25 @@ impl Run {
     /// Takes one bounded step, and shows where things stand if it was the last or they have not been shown lately.
     async fn pump(self, shown_at: &mut f64) -> Result {
         let session = self.session().await?;
-        let stepped = self.step(&session).await;
+        let selected = self.selected.get_untracked();
+        let is_behind = self.follow(&session).await?;
+        let stepped = if is_behind || self.debugger.is_paused() {
+            Ok(is_behind)
+        } else {
+            self.step(&session).await
+        };
         let has_more = stepped == Ok(true);
         self.driver.write_value().is_stale |= has_more;
         if stepped.is_err() {
             self.destination.set(None);
         }
         if !has_more || js_sys::Date::now() - *shown_at > REFRESH {
-            let (selected, draft) = (self.selected.get_untracked(), self.draft.get_value());
-            let snapshot = Snapshot::read(&session, selected, &self.studio.draft(), &draft).await?;
-            self.driver.write_value().is_stale |= snapshot.is_behind;
-            if self.is_open()
+            let (draft, moment) = (self.draft.get_value(), self.debugger.moment.get_untracked());
+            let snapshot = Snapshot::read(self, &session, selected).await?;
+            if Rc::ptr_eq(&session, &self.session().await?)
+                && self.is_open()
                 && selected == self.selected.get_untracked()
+                && moment == self.debugger.moment.get_untracked()
                 && Arc::ptr_eq(&draft, &self.draft.read_value())
             {
                 self.show(snapshot);
@@ -178,16 +225,17 @@ impl Run {
     /// Runs some of what is due, or else moves the clock towards its destination. Says whether it did either.
     async fn step(self, session: &Session) -> Result<bool> {
         session.move_clock(Timestamp::MIN).await?;
-        let due = session.engine.next_due().await?;
-        if due.is_some_and(|due| due <= session.now()) {
-            return session.engine.tick().await.map(|_| true);
+        if session.work(&session.mocks().await?).await? {
+            return Ok(true);
         }
+        let due = session.next_due().await?;
         match self.destination.get_untracked() {
             Some(to) if to > session.now() => session
                 .move_clock(due.map_or(to, |due| due.min(to)))
                 .await
                 .map(|()| true),
             Some(_) => Ok(self.destination.try_set(None).is_some()),
+
             None => Ok(false),
         }
     }

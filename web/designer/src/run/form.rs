@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use tabane_model::definition::ValueType;
-use tabane_runtime::{Error, ErrorCode, Result, Value};
+use tabane_runtime::{Error, ErrorCode, Value};
+use tabane_sim::scenario::Step;
 
 use super::Run;
 use super::payload::Input;
-use super::session::Session;
+use super::session::Aim;
 use crate::widgets::{div, dynamic, element, nothing, prose, span};
 
 #[derive(Clone)]
@@ -161,13 +162,16 @@ impl Form {
         is_sound.then_some(whole)
     }
 
-    /// Carries out an action with what has been filled in.
-    pub fn send(self, action: impl AsyncFnOnce(&Session, Value) -> Result + 'static) {
+    /// Performs the step that is made of what has been filled in.
+    pub fn send(self, aim: Option<Aim>, step: &dyn Fn(Value) -> Step) {
         if let Some(value) = self.value().filter(|_| !self.run.is_busy()) {
-            self.run.act(Some(self.refusal), async move |session| {
-                action(session, value).await
-            });
+            self.run.perform(Some(self.refusal), step(value), aim);
         }
+    }
+
+    pub fn refuse(self, reason: Option<&str>) {
+        self.refusal
+            .set(reason.map(|reason| Error::new(ErrorCode::InvalidInput, reason)));
     }
 
     /// The content, any refusal, and a row of buttons, of which the first submits.

@@ -1,4 +1,4 @@
-//! The left panel: the instances, and the outline of the selected one.
+//! The left panel: the instances, the inbox, and the outline of the selected one.
 
 use std::sync::Arc;
 
@@ -76,6 +76,7 @@ pub fn panel(run: Run) -> AnyView {
         "header",
         vec![
             heading("Instances".into()),
+            icon_button("open", "Open a scenario", crate::files::choose),
             icon_button("delete", "Clear runs", move || run.offer_clearing()),
             icon_button("plus", "New instance", move || run.offer_start(false)),
         ],
@@ -84,6 +85,7 @@ pub fn panel(run: Run) -> AnyView {
         "outline",
         vec![
             div("instances", vec![header, list]),
+            super::inbox::view(run),
             outline::tree(run.studio),
         ],
     )

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use tabane_runtime::batches::Batch;
 use tabane_runtime::instances::{LiveActivity, WaitingFor};
 use tabane_runtime::jobs::JobState;
-use tabane_runtime::{ActivityState, Timestamp};
+use tabane_runtime::{ActivityState, Text, Timestamp};
+use tabane_sim::scenario::{Picture, Stage};
 
-use super::progress::Progress;
-use super::snapshot::Case;
+use super::case::Case;
 use super::words;
 use crate::document::{Key, Kind, Node};
 use crate::overlay::{Overlay, Status};
@@ -22,8 +22,8 @@ struct Context {
     number: u64,
 }
 
-/// Fills in the case's `runs` too.
-pub fn light(case: &mut Case, progress: &Progress, now: Timestamp) -> Overlay {
+/// Fills in the case's `overlay` and `runs`. `reasons` are for activities that have none of their own.
+pub fn light(case: &mut Case, picture: &Picture, reasons: &HashMap<Text, String>, now: Timestamp) {
     let document = case.document.clone();
     let mut live = HashMap::<Key, Vec<&LiveActivity>>::default();
     for run in &case.live.activities {
@@ -35,12 +35,24 @@ pub fn light(case: &mut Case, progress: &Progress, now: Timestamp) -> Overlay {
     }
     let (mut overlay, mut contexts) = (Overlay::default(), HashMap::<Key, Context>::default());
     let mut shown = HashMap::default();
-    let has_ended = case.instance.state.has_ended();
+    let has_ended = if case.past.is_some() {
+        picture.has_ended
+    } else {
+        case.instance.state.has_ended()
+    };
+    let incidents: Vec<(&Text, &Text)> = match case.past {
+        Some(_) => picture.incidents.iter().collect(),
+        None => case
+            .incidents
+            .iter()
+            .map(|incident| (&incident.activity, &incident.message))
+            .collect(),
+    };
     for node in document.nodes() {
         let parent = document.parent(node.key);
         let mut context = parent.map_or(Context::default(), |parent| contexts[&parent.key]);
         if node.kind.is_connection() {
-            let value = progress
+            let value = picture
                 .connections
                 .get(node.id())
                 .filter(|(number, _)| *number >= context.number);
@@ -50,8 +62,8 @@ pub fn light(case: &mut Case, progress: &Progress, now: Timestamp) -> Overlay {
             continue;
         }
         let history = match parent {
-            None => progress.activities.get(&*format!("{}#process", node.id())),
-            Some(_) => progress.activities.get(node.id()),
+            None => picture.activities.get(&*format!("{}#process", node.id())),
+            Some(_) => picture.activities.get(node.id()),
         };
         let latest = history.filter(|runs| runs.latest.number > context.number);
         let live = live.get(&node.key).map_or(&[][..], Vec::as_slice);
@@ -93,25 +105,31 @@ pub fn light(case: &mut Case, progress: &Progress, now: Timestamp) -> Overlay {
         }
         let active = live.iter().filter(|run| is_active(run, node)).count() as u64;
         let runs = history.map_or(0, |runs| runs.finished) + active;
-        let batch = foremost.and_then(|_| case.batch_at(node.id()));
-        let incident = case
-            .incidents
+        let batch = foremost
+            .and_then(|_| case.batch_at(node.id()))
+            .filter(|_| case.past.is_none());
+        let incident = incidents
             .iter()
-            .find(|incident| words::node(&document, &incident.activity).key == node.key);
+            .find(|(activity, _)| words::node(&document, activity).key == node.key);
         let reason = match (foremost, batch) {
-            _ if incident.is_some() => incident.map(|incident| incident.message.to_string()),
+            _ if incident.is_some() => incident.map(|(_, message)| message.to_string()),
             (_, Some((size, batch))) => Some(batch_in_words(size, batch)),
             _ if active > 1 => Some(format!("{active} under way")),
             (Some(run), _) => awaited(case, node, run, now),
             _ => None,
         };
+        // A decision of an earlier repetition says nothing of this one, but a join is pending while it waits.
+        let is_current = run.is_some() || node.kind == Kind::Gateway;
+        let decided = reasons.get(node.id()).filter(|_| is_current).cloned();
         let fault = latest
             .and_then(|runs| runs.fault.as_ref())
             .filter(|_| matches!(state, ActivityState::Faulted | ActivityState::Faulting));
         let status = Status {
             state,
             has_incident: incident.is_some(),
-            reason: reason.or(fault.map(|fault| format!("Fault {fault}"))),
+            reason: reason
+                .or(fault.map(|fault| format!("Fault {fault}")))
+                .or(decided),
             count: (runs > 1 || runs > 0 && state == ActivityState::Unexecution).then_some(runs),
             fill: batch.map(|(size, batch)| (size, batch.max)),
         };
@@ -133,8 +151,7 @@ pub fn light(case: &mut Case, progress: &Progress, now: Timestamp) -> Overlay {
             status.count = Some(count);
         }
     }
-    case.runs = shown;
-    overlay
+    (case.runs, case.overlay) = (shown, overlay);
 }
 
 /// Whether it has begun. A handler that is only listening has not.
@@ -178,12 +195,12 @@ fn awaited(case: &Case, node: &Node, run: &LiveActivity, now: Timestamp) -> Opti
                 .iter()
                 .map(|assignment| &assignment.job)
                 .find(|job| job.id == run.id);
-            match (
-                job.filter(|job| job.state == JobState::Retrying)
-                    .and_then(|job| job.until),
-                node.kind,
-            ) {
-                (Some(until), _) => format!("Retries {}", words::relative(until, now)),
+            let next = job.and_then(|job| match job.state {
+                JobState::Retrying => Some(("Retries", job.until?)),
+                _ => Some(("The mock answers", Stage::answer_time(job)?)),
+            });
+            match (next, node.kind) {
+                (Some((what, at)), _) => format!("{what} {}", words::relative(at, now)),
                 (_, Kind::Task) => "Awaits a person".into(),
                 (_, Kind::Invoke | Kind::Function) => "Awaits an answer".into(),
                 (_, Kind::Call) => format!("Awaits process {}", node.text("process")),

@@ -98,7 +98,15 @@ fn put(target: &mut Value, path: &[Text], value: Value) {
     *target = fields.into();
 }
 
-pub fn fields(value: &Value) -> Map {
+/// A field of a form's value, unless it is blank.
+pub fn text(value: &Value, field: &str) -> Option<Text> {
+    value
+        .get(field)
+        .filter(|field| !field.is_null())
+        .map(Value::to_text)
+}
+
+fn fields(value: &Value) -> Map {
     value.as_map().cloned().unwrap_or_default()
 }
 
@@ -244,6 +252,28 @@ pub fn arriving(
         ..Input::new(WHOLE, "As JSON", ValueType::Any)
     });
     (read, others)
+}
+
+/// Puts a value back into the inputs that [`arriving`] gave. What has no input of its own goes into the last.
+pub fn fill(read: &mut [Input], others: &mut [Input], value: &Value) {
+    let Some((whole, others)) = others.split_last_mut() else {
+        return;
+    };
+    let mut rest = fields(value);
+    for input in read
+        .iter_mut()
+        .chain(others)
+        .filter(|input| input.path.len() == 1)
+    {
+        if let Some(field) = rest.shift_remove(&input.path[0]) {
+            input.text = input.to_text(&field);
+        }
+    }
+    whole.text = match value.as_map() {
+        Some(_) if rest.is_empty() => String::new(),
+        Some(_) => whole.to_text(&rest.into()),
+        None => whole.to_text(value),
+    };
 }
 
 #[cfg(test)]

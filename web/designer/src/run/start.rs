@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use tabane_model::definition::ValueType;
-use tabane_runtime::instances::StartInstance;
 use tabane_runtime::repository::{
     Definition, DeleteDeployment, Deploy, DeploymentQuery, GetDefinition,
 };
 use tabane_runtime::tasks::FormField;
-use tabane_runtime::{Error, ErrorCode, Map, Result, Text};
+use tabane_runtime::{Error, ErrorCode, Map, Paging, Result};
+use tabane_sim::scenario::Step;
 
 use super::form::{Form, refused};
 use super::payload::{self, Input};
@@ -57,24 +57,10 @@ impl Run {
             .ok_or_else(|| Error::storage("nothing was deployed"))
     }
 
-    async fn start_instance(
-        self,
-        session: &Session,
-        variables: Map,
-        business_key: Option<Text>,
-    ) -> Result {
-        let Definition {
-            process, version, ..
-        } = self.deploy(session).await?;
-        session.next_moment().await?;
-        let start = StartInstance {
-            process,
-            version: Some(version),
-            variables,
-            business_key,
-        };
-        self.select(session.execute(start).await?.id);
-        Ok(())
+    pub(super) fn has_errors(self) -> bool {
+        let problems = Arc::new(Problems::of(&self.studio.draft()));
+        self.studio.problems.set(problems.clone());
+        problems.errors() > 0
     }
 
     fn set_start(self, start: Start) {
@@ -86,16 +72,19 @@ impl Run {
     pub(super) fn offer_start(self, at_once: bool) {
         let (studio, draft) = (self.studio, self.studio.draft());
         self.selected.set(None);
+        self.before_edits.set(None);
+        self.debugger.let_go();
         let last = self.snapshot.get_untracked();
         self.show(Snapshot {
             now: last.now,
             instances: last.instances.clone(),
             unlisted: last.unlisted,
+            inbox: last.inbox.clone(),
+            mocks: last.mocks.clone(),
             ..Snapshot::default()
         });
         studio.open_panel.set(Some(Panel::Right));
-        studio.problems.set(Arc::new(Problems::of(&draft)));
-        if studio.problems.read_untracked().errors() > 0 {
+        if self.has_errors() {
             self.set_start(Start::HasErrors);
             return self.wake();
         }
@@ -115,7 +104,16 @@ impl Run {
                 let starts_itself = start_messages(&draft).next().is_some()
                     || draft.root().fields["startTimers"].is_array();
                 if at_once && form.is_empty() && !starts_itself {
-                    self.start_instance(session, Map::default(), None).await?;
+                    let start = Some(draft.root().id().into());
+                    self.perform_in(
+                        session,
+                        Step {
+                            start,
+                            ..Step::default()
+                        },
+                        None,
+                    )
+                    .await?;
                 }
                 Ok::<_, Error>(form)
             };
@@ -133,11 +131,17 @@ impl Run {
 
     pub(super) fn offer_clearing(self) {
         let clear = move || {
+            self.leave_replay();
             self.selected.set(None);
             self.destination.set(None);
             self.act(None, async move |session| {
                 while let Some(deployment) = session
-                    .list(DeploymentQuery::default(), 1, None)
+                    .engine
+                    .list(
+                        &session.caller,
+                        DeploymentQuery::default(),
+                        Paging::default(),
+                    )
                     .await?
                     .items
                     .pop()
@@ -155,6 +159,7 @@ impl Run {
                         _ => {}
                     }
                 }
+                session.forget_inputs().await?;
                 self.offer_start(false);
                 Ok(())
             });
@@ -163,7 +168,7 @@ impl Run {
             Choice::new(
                 "delete",
                 "Delete all instances",
-                "The draft stays. This cannot be undone.",
+                "The draft and the mocks stay. This cannot be undone.",
                 clear,
             ),
             Choice::new("close", "Keep them", "", || ()),
@@ -195,6 +200,7 @@ pub fn view(run: Run, start: &Start) -> AnyView {
             if cards.is_empty() {
                 cards.push(start_form(run, &draft, fields));
             }
+            parts.push(super::replay::offer(run));
             parts.extend(cards);
             if draft.root().fields["startTimers"].is_array() {
                 parts.push(span(
@@ -226,13 +232,15 @@ fn start_form(run: Run, draft: &Document, fields: &[FormField]) -> AnyView {
             vec![Input::new("key", "Business key", ValueType::String)],
         ),
     ];
+    let process = draft.root().id().to_owned();
     let submit = move || {
-        let business_key = naming
-            .value()
-            .and_then(|value| Some(value.get("key")?.to_text()));
-        form.send(async move |session, value| {
-            run.start_instance(session, payload::fields(&value), business_key)
-                .await
+        form.send(None, &|data| Step {
+            start: Some(process.as_str().into()),
+            business_key: naming
+                .value()
+                .and_then(|value| payload::text(&value, "key")),
+            data,
+            ..Step::default()
         });
     };
     let form = form.view(content, "Start", Vec::new(), Arc::new(submit));

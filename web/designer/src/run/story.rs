@@ -1,130 +1,142 @@
-//! History in sentences.
+//! The moments of a timeline in sentences.
 
-use tabane_runtime::ActivityState;
-use tabane_runtime::history::{
-    HistoryEntry, HistoryEvent, InstanceAction, InstanceNote, MessageFlag,
-};
+use tabane_runtime::history::{HistoryEvent, InstanceAction, InstanceNote};
+use tabane_runtime::instances::ActivityInstance;
 use tabane_runtime::tasks::TaskAction;
+use tabane_runtime::{ActivityState, Text, Timestamp};
+use tabane_sim::scenario::{Change, Moment, Timeline};
 
 use super::words;
-use crate::document::{Document, Key, Kind};
+use crate::document::{Document, Key};
 
-#[derive(Clone, PartialEq)]
+const MOST_CHANGES: usize = 12;
+
+#[derive(Clone)]
 pub struct Line {
-    pub time: String,
+    pub number: usize,
+    pub at: Timestamp,
+    pub commit: u32,
+    /// When the activity that ends here had started.
+    pub since: Option<Timestamp>,
+    /// The id of the activity that starts here.
+    pub begins: Option<Text>,
     /// What it is about.
     pub key: Key,
     pub subject: String,
     pub text: String,
+    pub is_decision: bool,
+    pub changes: Vec<String>,
 }
 
-/// Leaves out what other entries imply, such as a task's start beside its creation.
-pub fn is_worth_telling(event: &HistoryEvent) -> bool {
-    match event {
-        HistoryEvent::Activity(activity) => match activity.state {
-            ActivityState::Completed => activity.kind != "sequence" && activity.parent != 0,
-            ActivityState::Canceled => activity.started_at.is_some() && activity.kind != "sequence",
-            state => matches!(state, ActivityState::Omitted | ActivityState::Faulting),
-        },
-        HistoryEvent::Task(note) => {
-            !matches!(note.action, TaskAction::Completed | TaskAction::Canceled)
-        }
-        HistoryEvent::Message(note) => note.flag != MessageFlag::AnswerReceived,
-        HistoryEvent::Correlation { valid, .. } => *valid,
-        _ => true,
+impl Line {
+    pub fn of(document: &Document, timeline: &Timeline, number: usize) -> Option<Self> {
+        let moment = timeline.moment(number)?;
+        let since = match &moment.event {
+            Some(HistoryEvent::Activity(run)) if run.state.has_ended() => run.started_at,
+            _ => None,
+        };
+        let mut changes: Vec<_> = moment
+            .changes
+            .iter()
+            .take(MOST_CHANGES)
+            .map(change)
+            .collect();
+        let more = moment.changes.len() - changes.len();
+        changes.extend((more > 0).then(|| format!("{more} more")));
+        Some(Self {
+            number,
+            at: moment.at,
+            commit: moment.commit,
+            since,
+            begins: moment.beginning().map(|run| run.activity.clone()),
+            key: document.visible(words::node(document, &moment.subject)).key,
+            subject: words::title(document, &moment.subject),
+            text: match &moment.decision {
+                Some(decision) => words::titled(document, &decision.explain(&timeline.program)),
+                None => happening(moment),
+            },
+            is_decision: moment.decision.is_some(),
+            changes,
+        })
     }
 }
 
-pub fn line(document: &Document, entry: &HistoryEntry) -> Option<Line> {
-    let (id, text): (&str, String) = match &entry.event {
-        HistoryEvent::Instance(note) => about_instance(note),
-        HistoryEvent::Activity(activity) => {
-            let took = activity
-                .started_at
-                .and_then(|start| words::duration(entry.at.millis() - start.millis()));
-            let took = took
-                .map(|took| format!(" after {took}"))
-                .unwrap_or_default();
-            let is_listener = words::node(document, &activity.activity).kind == Kind::Event;
-            let text = match activity.state {
-                ActivityState::Omitted | ActivityState::Canceled if is_listener => return None,
-                ActivityState::Omitted => "was skipped".into(),
-                ActivityState::Faulting => "is handling the fault".into(),
-                ActivityState::Canceled => format!("was canceled{took}"),
-                _ => format!("completed{took}"),
-            };
-            (&activity.activity, text)
-        }
-        HistoryEvent::Link { link, value, .. } => (link, format!("is {value}")),
-        HistoryEvent::Edge { edge } => (edge, "was taken".into()),
-        HistoryEvent::Variable {
-            name, value, scope, ..
-        } => {
-            return Some(Line {
-                time: words::time(entry.at),
-                key: words::node(document, scope).key,
-                subject: String::new(),
-                text: format!("{name} = {}", words::value(value)),
-            });
-        }
-        HistoryEvent::Correlation {
-            set, key, scope, ..
-        } => (scope, format!("holds the key {key} of {set}")),
-        HistoryEvent::Fault {
-            activity, fault, ..
-        } => (
-            activity,
-            format!("raised the fault {}", words::fault(fault)),
-        ),
-        HistoryEvent::Task(note) => {
-            let text = match note.action {
-                TaskAction::Created => "became a task",
-                TaskAction::Offered => "is no longer held back",
-                TaskAction::Joined => "has one more in its batch",
-                TaskAction::Left => "has one fewer in its batch",
-                TaskAction::Claimed => "was claimed",
-                _ => "was changed",
-            };
-            (&note.activity, text.into())
-        }
-        HistoryEvent::Job(note) => (&note.activity, format!("failed an attempt: {}", note.error)),
-        HistoryEvent::Message(note) => {
-            let verb = match (note.flag, words::node(document, &note.activity).kind) {
-                (MessageFlag::ReplySent, _) => "replied to",
-                (MessageFlag::Received, _) => "received",
-                (_, Kind::Send) => "sent",
-                _ => "called",
-            };
-            (&note.activity, format!("{verb} {}", note.name))
-        }
-    };
-    Some(Line {
-        time: words::time(entry.at),
-        key: document.visible(words::node(document, id)).key,
-        subject: words::title(document, id),
-        text,
-    })
+fn change(
+    Change {
+        name,
+        before,
+        after,
+        ..
+    }: &Change,
+) -> String {
+    if before.is_null() {
+        format!("{name} = {}", words::value(after))
+    } else {
+        format!("{name}: {} → {}", words::value(before), words::value(after))
+    }
 }
 
-fn about_instance(note: &InstanceNote) -> (&str, String) {
-    const PROCESS: &str = "#process";
-    let detail = note.detail.as_deref().unwrap_or_default();
-    let (id, text) = match note.action {
-        InstanceAction::Failed => {
-            let (id, cause) = detail.split_once(": ").unwrap_or((PROCESS, detail));
-            return (id, format!("stopped with an incident: {cause}"));
-        }
-        InstanceAction::Ended if !detail.is_empty() => {
-            return (PROCESS, format!("ended: {detail}"));
-        }
-        InstanceAction::Started => (PROCESS, "started"),
-        InstanceAction::Ended => (PROCESS, "ended"),
-        InstanceAction::Retried => (detail, "was retried"),
-        InstanceAction::Skipped => (detail, "was skipped by hand"),
-        InstanceAction::TakenOut => (detail, "was taken out of its batch"),
-        InstanceAction::Merged => (PROCESS, "merged into a batch"),
-        InstanceAction::Succeeded => (PROCESS, "goes on as another instance"),
-        _ => (PROCESS, "was changed by an operator"),
+fn happening(moment: &Moment) -> String {
+    let Some(event) = &moment.event else {
+        return "set variables".into();
     };
-    (id, text.into())
+    match event {
+        HistoryEvent::Instance(note) => about_instance(note),
+        HistoryEvent::Activity(run) => about_activity(run, moment.at),
+        HistoryEvent::Link { value, .. } => format!("is {value}"),
+        HistoryEvent::Edge { .. } => "was taken".into(),
+        HistoryEvent::Correlation { set, key, .. } => format!("holds the key {key} of {set}"),
+        HistoryEvent::Fault { fault, .. } => format!("raised the fault {}", words::fault(fault)),
+        HistoryEvent::Task(note) => match note.action {
+            TaskAction::Offered => "is no longer held back",
+            TaskAction::Joined => "has one more in its batch",
+            TaskAction::Left => "has one fewer in its batch",
+            TaskAction::Claimed => "was claimed",
+            _ => "was changed",
+        }
+        .into(),
+        HistoryEvent::Job(note) => format!("failed an attempt: {}", note.error),
+        HistoryEvent::Message(note) => format!("received {}", note.name),
+        _ => "was changed".into(),
+    }
+}
+
+fn about_activity(run: &ActivityInstance, at: Timestamp) -> String {
+    let took = run
+        .started_at
+        .and_then(|start| words::duration(at.millis() - start.millis()));
+    let took = took
+        .map(|took| format!(" after {took}"))
+        .unwrap_or_default();
+    match (run.state, run.kind) {
+        (ActivityState::Omitted, _) => "was skipped".into(),
+        (ActivityState::Faulting, _) => "is handling the fault".into(),
+        (ActivityState::Canceled, _) => format!("was canceled{took}"),
+        (ActivityState::Completed, _) => format!("completed{took}"),
+        (_, "task") => "waits for a person".into(),
+        (_, "invoke") => "called its service".into(),
+        (_, "receive" | "wait" | "pick") => "began to wait".into(),
+        (_, "onTimer") => "fired".into(),
+        _ => "started".into(),
+    }
+}
+
+fn about_instance(note: &InstanceNote) -> String {
+    let detail = note.detail.as_deref().unwrap_or_default();
+    match note.action {
+        InstanceAction::Failed => {
+            let cause = detail.split_once(": ").map_or(detail, |(_, cause)| cause);
+            return format!("stopped with an incident: {cause}");
+        }
+        InstanceAction::Ended if !detail.is_empty() => return format!("ended: {detail}"),
+        InstanceAction::Started => "started",
+        InstanceAction::Ended => "ended",
+        InstanceAction::Retried => "was retried",
+        InstanceAction::Skipped => "was skipped by hand",
+        InstanceAction::TakenOut => "was taken out of its batch",
+        InstanceAction::Merged => "merged into a batch",
+        InstanceAction::Succeeded => "goes on as another instance",
+        _ => "was changed by an operator",
+    }
+    .into()
 }

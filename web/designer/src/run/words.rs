@@ -98,3 +98,13 @@ pub fn node<'a>(document: &'a Document, id: &str) -> &'a Node {
 pub fn title(document: &Document, id: &str) -> String {
     document.full_title(document.visible(node(document, id)))
 }
+
+/// A sentence with titles in place of the ids that it has in backticks.
+pub fn titled(document: &Document, text: &str) -> String {
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => part.to_owned(),
+        _ if document.find(part).is_some() || part == document.root().id() => title(document, part),
+        _ => format!("`{part}`"),
+    };
+    text.split('`').enumerate().map(part).collect()
+}

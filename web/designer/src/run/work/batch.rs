@@ -1,14 +1,16 @@
 //! A batch on the card of its task or job: how full it is, who is in it, and how to take one out.
 
 use leptos::prelude::*;
-use tabane_runtime::WorkId;
-use tabane_runtime::batches::{Batch, MemberView, TakeOut};
-use tabane_runtime::tasks::{ClaimTask, Task};
+use tabane_runtime::batches::{Batch, MemberView};
+use tabane_runtime::tasks::Task;
+use tabane_runtime::{Text, WorkId};
+use tabane_sim::scenario::Step;
 
-use super::lights::batch_in_words;
-use super::snapshot::Snapshot;
-use super::{Run, words};
 use crate::overlay::meter;
+use crate::run::lights::batch_in_words;
+use crate::run::session::Aim;
+use crate::run::snapshot::Snapshot;
+use crate::run::{Run, words};
 use crate::widgets::{button, div, element, nothing, span};
 
 const MOST_MEMBERS: usize = 50;
@@ -16,7 +18,7 @@ const MOST_MEMBERS: usize = 50;
 pub fn view(
     run: Run,
     snapshot: &Snapshot,
-    from: WorkId,
+    activity: Option<Text>,
     size: u32,
     batch: Option<&Batch>,
     members: &[MemberView],
@@ -39,12 +41,15 @@ pub fn view(
         ]);
     }
     let member = |view: &MemberView| {
-        let (member, name) = (view.id, snapshot.name(view.instance));
-        let take_out = move || {
-            run.act(None, async move |session| {
-                session.execute(TakeOut { from, member }).await.map(drop)
-            })
+        let (aim, name) = (
+            Aim::at(view.instance, view.id),
+            snapshot.name(view.instance),
+        );
+        let step = Step {
+            take_out: activity.clone(),
+            ..Step::default()
         };
+        let take_out = move || run.perform(None, step.clone(), Some(aim));
         let mut row = vec![
             span("", name.clone()),
             span("hint", words::input(&view.input)),
@@ -71,23 +76,20 @@ pub fn view(
 }
 
 pub fn claim(run: Run, task: &Task) -> AnyView {
-    let Some(batch) = task
-        .batch
-        .as_ref()
-        .filter(|batch| !batch.closed && batch.held_until.is_none())
-    else {
+    let is_open = |batch: &Batch| !batch.closed && batch.held_until.is_none();
+    if !task.batch.as_ref().is_some_and(is_open) {
         return nothing();
-    };
-    let claim = ClaimTask {
-        task: task.id,
-        user: task.assignee.clone(),
-        revision: Some(batch.revision),
-    };
+    }
+    let (id, activity) = (task.id, task.activity.clone());
     let action = move || {
-        let claim = claim.clone();
-        run.act(None, async move |session| {
-            session.execute(claim).await.map(drop)
-        });
+        run.perform(
+            None,
+            Step {
+                claim: activity.clone(),
+                ..run.acting()
+            },
+            aim(run, id),
+        )
     };
     div(
         "buttons",
@@ -98,8 +100,8 @@ pub fn claim(run: Run, task: &Task) -> AnyView {
     )
 }
 
-/// The membership that the user has in front of them.
-pub fn revision(run: Run, id: WorkId) -> Option<u32> {
+/// A task or a job, with the membership that the user has in front of them.
+pub fn aim(run: Run, id: WorkId) -> Option<Aim> {
     let snapshot = run.snapshot.get_untracked();
     let case = snapshot.case.as_ref()?;
     let tasks = case
@@ -110,12 +112,13 @@ pub fn revision(run: Run, id: WorkId) -> Option<u32> {
         .jobs
         .iter()
         .map(|assignment| (assignment.job.id, &assignment.job.batch));
-    Some(
-        tasks
-            .chain(jobs)
-            .find(|(found, _)| *found == id)?
-            .1
-            .as_ref()?
-            .revision,
-    )
+    let batch = tasks
+        .chain(jobs)
+        .find(|(found, _)| *found == id)?
+        .1
+        .as_ref();
+    Some(Aim {
+        revision: batch.map(|batch| batch.revision),
+        ..Aim::at(case.instance.id, id)
+    })
 }

@@ -1,0 +1,186 @@
+//! The panel below the canvas: what has happened, and the controls that step through it.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::case::Case;
+use super::story::Line;
+use super::{Run, words};
+use crate::widgets::{
+    any_button, choice, div, dynamic, element, heading, icon, nothing, reveal_soon, span,
+};
+
+/// The first moment, the one that is shown, and the last.
+fn position(run: Run) -> Option<(usize, usize, usize)> {
+    let span = run.snapshot.read().case.as_ref()?.span.clone();
+    let last = span.clone().next_back()?;
+    Some((
+        span.start,
+        run.debugger.moment.get().unwrap_or(last).min(last),
+        last,
+    ))
+}
+
+pub fn panel(run: Run) -> AnyView {
+    let position = Memo::new(move |_| position(run));
+    let is_empty = Memo::new(move |_| position.get().is_none());
+    let is_present = Memo::new(move |_| run.debugger.moment.get().is_none());
+    let is_first = Memo::new(move |_| {
+        position
+            .get()
+            .is_none_or(|(first, shown, _)| shown <= first)
+    });
+    Effect::new(move || {
+        run.snapshot.track();
+        reveal_soon(".timeline li:has([aria-current])");
+    });
+    let part = move |index: usize| {
+        position
+            .get()
+            .map_or(0, |(first, shown, last)| [first, shown, last][index] + 1)
+            .to_string()
+    };
+    let slide = move |event: web_sys::Event| {
+        let step: usize = event_target_value(&event).parse().unwrap_or(1);
+        match position.get_untracked() {
+            Some((.., last)) if step <= last => run.go_to(step.saturating_sub(1)),
+            Some((.., last)) => {
+                run.go_to(last);
+                run.resume();
+            }
+            None => {}
+        }
+    };
+    let slider = view! {
+        <input type="range" aria-label="Step" min=move || part(0) max=move || part(2) prop:value=move || part(1)
+            disabled=move || is_empty.get() on:input=slide />
+    };
+    let counter = dynamic(move || match position.get() {
+        Some((_, shown, last)) => span("hint", format!("Step {} of {}", shown + 1, last + 1)),
+        None => span("hint", "Nothing yet".into()),
+    });
+    let save = move || _ = run.selected.get_untracked().map(|id| run.save_scenario(id));
+    let no_instance = Memo::new(move |_| run.selected.get().is_none());
+    let header = vec![
+        heading("Timeline".into()),
+        any_button(
+            "back",
+            "Step back".into(),
+            false,
+            Some(is_first),
+            Arc::new(move || run.step_by(-1)),
+        ),
+        any_button(
+            "forward",
+            "Step forward".into(),
+            false,
+            Some(is_present),
+            Arc::new(move || run.step_by(1)),
+        ),
+        slider.into_any(),
+        element("output", "", Some("Position".into()), vec![counter]),
+        any_button(
+            "save",
+            "Save scenario".into(),
+            true,
+            Some(no_instance),
+            Arc::new(save),
+        ),
+    ];
+    let rows = dynamic(move || {
+        let snapshot = run.snapshot.get();
+        let Some(case) = &snapshot.case else {
+            return nothing();
+        };
+        let rows = (0..case.lines.len()).map(|index| row(run, case, index));
+        rows.collect::<Vec<_>>().into_any()
+    });
+    div(
+        "timeline",
+        vec![div("header", header), element("ul", "", None, vec![rows])],
+    )
+}
+
+fn row(run: Run, case: &Case, index: usize) -> AnyView {
+    let (line, earlier) = (&case.lines[index], index.checked_sub(1));
+    let (number, time) = (line.number, words::time(line.at));
+    let shown = case
+        .past
+        .as_ref()
+        .map_or(case.span.end - 1, |past| past.number);
+    let is_repeat = earlier.is_some_and(|earlier| {
+        case.lines[earlier].at.millis() / 60_000 == line.at.millis() / 60_000
+    });
+    let mut words = Vec::from_iter(
+        run.debugger
+            .has_breakpoint(line.begins.as_ref())
+            .then(|| icon("breakpoint")),
+    );
+    words.extend(line.is_decision.then(|| icon("case")));
+    words.extend([
+        span("strong", line.subject.clone()),
+        span("", format!(" {} ", line.text)),
+    ]);
+    words.extend(
+        line.changes
+            .iter()
+            .map(|change| span("change code", change.clone())),
+    );
+    let has_diverged = run
+        .replay
+        .read()
+        .as_ref()
+        .is_some_and(|replay| replay.diverges_at(case.instance.id, number));
+    words.extend(has_diverged.then(|| span("flag", "Diverges here".into())));
+    let content = vec![
+        span(
+            if is_repeat && number != shown {
+                "time repeated"
+            } else {
+                "time"
+            },
+            time,
+        ),
+        element("span", "what", None, words),
+        bar(case, line),
+    ];
+    let label = format!(
+        "Step {}: {} {} {}",
+        number + 1,
+        line.subject,
+        line.text,
+        line.changes.join(", ")
+    );
+    let go = choice(
+        "moment",
+        label.trim_end().into(),
+        number == shown,
+        content,
+        Arc::new(move || run.go_to(number)),
+    );
+    element(
+        "li",
+        if number > shown { "later" } else { "" },
+        None,
+        vec![go],
+    )
+}
+
+/// The part of the instance's life that an activity took.
+fn bar(case: &Case, line: &Line) -> AnyView {
+    let start = case.instance.started_at.millis();
+    let end = case
+        .instance
+        .ended_at
+        .or(case.lines.last().map(|last| last.at));
+    let life = end.map_or(0, |end| end.millis() - start).max(1);
+    let Some(since) = line
+        .since
+        .filter(|since| line.at.millis() - since.millis() >= 1000)
+    else {
+        return nothing();
+    };
+    let [from, to] = [since, line.at].map(|at| (at.millis() - start) * 100 / life);
+    view! { <span class="took" style=format!("--from:{from}%;--to:{to}%")></span> }.into_any()
+}

@@ -1,0 +1,102 @@
+//! The first minute: one click runs a claim of the example as far as its approval.
+
+use leptos::prelude::*;
+use tabane_runtime::{Error, Id};
+use tabane_sim::scenario::Step;
+
+use super::case::Case;
+use super::session::Aim;
+use super::snapshot::Snapshot;
+use super::{Run, words};
+use crate::widgets::{button, div, dynamic, icon_button, nothing, span};
+
+const STEPS: &str = r#"[
+  { "mocks": { "charge": { "data": { "paid": true } }, "checkBudget": { "data": { "withinBudget": true } } } },
+  { "start": "expense", "data": { "amount": 1250, "purpose": "Conference" } },
+  { "complete": "submit", "data": { "amount": 1250, "purpose": "Conference" } }
+]"#;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tour {
+    #[default]
+    Offered,
+    Following(Id),
+    Over,
+}
+
+impl Run {
+    /// Over the canvas, while the draft is the example as it came and Run has not been opened.
+    pub fn invitation(self) -> AnyView {
+        let example = crate::files::example();
+        let (process, text) = (example.root().id().to_owned(), example.to_draft());
+        let is_shown = Memo::new(move |_| {
+            let is_due = self.tour.get() == Tour::Offered && self.studio.mode.read().editable;
+            is_due
+                && self
+                    .studio
+                    .document
+                    .with(|draft| draft.root().id() == process && draft.to_draft() == text)
+        });
+        dynamic(move || {
+            if !is_shown.get() {
+                return nothing();
+            }
+            let content = vec![
+                button("running", "Run a €1,250 claim", move || self.begin_tour()),
+                icon_button("close", "Not now", move || self.tour.set(Tour::Over)),
+            ];
+            div("invitation", content)
+        })
+    }
+
+    fn begin_tour(self) {
+        self.open();
+        self.act(None, async move |session| {
+            for step in serde_json::from_str::<Vec<Step>>(STEPS).map_err(Error::storage)? {
+                let mut aim = None;
+                if let Some(id) = self
+                    .selected
+                    .get_untracked()
+                    .filter(|_| step.complete.is_some())
+                {
+                    let open = session.work_for(&step, Some(id)).await?;
+                    aim = open.first().map(|work| Aim::at(id, work.id));
+                    self.tour.set(Tour::Following(id));
+                }
+                self.perform_in(session, step, aim).await?;
+            }
+            Ok(())
+        });
+    }
+}
+
+/// What to try next.
+pub fn tip(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
+    let is_following =
+        run.tour.get() == Tour::Following(case.instance.id) && run.replay.read().is_none();
+    let Some(now) = snapshot.now.filter(|_| is_following && case.past.is_none()) else {
+        return nothing();
+    };
+    let waits_at = |id| {
+        case.tasks
+            .iter()
+            .any(|it| it.task.activity.as_deref() == Some(id))
+    };
+    let is_early = now.millis() - case.instance.started_at.millis() < 2 * words::DAY;
+    let text = match case.instance.state.has_ended() {
+        true => {
+            "Step back through the timeline to see how it went. Then ask Capacity whether the team can cope with many such claims."
+        }
+        _ if waits_at("escalate") => "Two days have passed, so a director chases the approval.",
+        _ if waits_at("managerApproval") && is_early => {
+            "The claim is with the managers. Approve it, or let it lie."
+        }
+        _ if waits_at("financeApproval") => "Finance has to approve it too. The timeline says why.",
+        _ => return nothing(),
+    };
+    let mut content = vec![span("", text.into())];
+    let skip = move || run.advance(now.plus_millis(2 * words::DAY));
+    let can_skip = is_early && !case.instance.state.has_ended();
+    content.extend(can_skip.then(|| button("wait", "Skip two days", skip)));
+    div("aside", content)
+}

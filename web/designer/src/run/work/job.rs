@@ -1,0 +1,160 @@
+//! The card of a service call or a function.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use tabane_model::definition::ValueType;
+use tabane_runtime::jobs::{Assignment, JobState};
+use tabane_runtime::{Fault, Value};
+use tabane_sim::scenario::{Mock, Stage, Step};
+
+use super::{activity_card, batch, free_inputs};
+use crate::document::{Document, Node};
+use crate::run::case::Case;
+use crate::run::form::{Form, fold};
+use crate::run::payload::{self, Input};
+use crate::run::{Run, words};
+use crate::widgets::{button, div, dynamic, nothing, span};
+
+pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyView {
+    let (id, form) = (assignment.job.id, Form::new(run));
+    let status = dynamic(move || {
+        let snapshot = run.snapshot.get();
+        let found = snapshot
+            .case
+            .iter()
+            .flat_map(|case| &case.jobs)
+            .find(|assignment| assignment.job.id == id);
+        let Some(Assignment { job, members, .. }) = found else {
+            return nothing();
+        };
+        let attempt = match job.until.filter(|_| job.state == JobState::Retrying) {
+            Some(until) => format!(" · attempt {} {}", job.attempt, snapshot.relative(until)),
+            None if job.attempt > 1 => format!(" · attempt {}", job.attempt),
+            None => String::new(),
+        };
+        let mocked = Stage::answer_time(job)
+            .map(|at| format!(" · the mock answers {}", snapshot.relative(at)));
+        let attempt = attempt + &mocked.unwrap_or_default();
+        div(
+            "status",
+            vec![
+                span("hint", format!("Service {}{attempt}", job.topic)),
+                job.last_error.as_ref().map_or_else(nothing, |error| {
+                    span("refusal", format!("Last failure: {error}"))
+                }),
+                batch::view(
+                    run,
+                    &snapshot,
+                    Some(job.activity.clone()),
+                    job.size,
+                    job.batch.as_ref(),
+                    members,
+                ),
+            ],
+        )
+    });
+    let mut content = free_inputs(
+        form,
+        "Result",
+        payload::arriving(
+            &case.document,
+            node,
+            "result",
+            &case.instance.variables,
+            &[],
+        ),
+    );
+    if assignment.job.batch.is_none() && !words::input(&assignment.input).is_empty() {
+        content.insert(
+            0,
+            span("hint", format!("Given {}", words::input(&assignment.input))),
+        );
+    }
+    let (activity, topic) = (
+        assignment.job.activity.clone(),
+        assignment.job.topic.clone(),
+    );
+    let failure = failure(run, case, node, assignment);
+    let answer = move || {
+        form.send(batch::aim(run, id), &|data| Step {
+            complete: Some(activity.clone()),
+            data,
+            ..Step::default()
+        });
+    };
+    let always = button("", "Always answer so", move || {
+        form.send(None, &|data| Step {
+            mocks: [(
+                topic.clone(),
+                Some(Mock {
+                    data,
+                    ..Mock::default()
+                }),
+            )]
+            .into(),
+            ..Step::default()
+        });
+    });
+    let form = form.view(content, "Answer", vec![always], Arc::new(answer));
+    activity_card(case, node, vec![status, form, fold("Fail", failure)])
+}
+
+/// The name of a fault that a handler around the node would take, if there is one.
+pub fn handled_fault<'a>(document: &'a Document, node: &Node) -> &'a str {
+    let handlers = document
+        .ancestry(node.key)
+        .flat_map(|holder| &holder.children);
+    let mut names = handlers.map(|handler| handler.text("fault"));
+    names.find(|name| !name.is_empty()).unwrap_or("refused")
+}
+
+/// From a form with the fields `name`, `message` and `data`.
+pub fn fault(value: &Value) -> Fault {
+    Fault {
+        name: payload::text(value, "name").unwrap_or_default(),
+        message: payload::text(value, "message"),
+        data: value.get("data").cloned().unwrap_or_default(),
+    }
+}
+
+fn failure(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyView {
+    let (id, form) = (assignment.job.id, Form::new(run));
+    let activity = StoredValue::new(Some(assignment.job.activity.clone()));
+    let inputs = vec![
+        Input {
+            text: "It did not work".into(),
+            ..Input::new("message", "Reason", ValueType::String)
+        },
+        Input {
+            text: handled_fault(&case.document, node).into(),
+            ..Input::new("name", "Fault name", ValueType::String)
+        },
+        Input::new("data", "Fault data", ValueType::Any),
+    ];
+    let raise = move || {
+        form.send(batch::aim(run, id), &|value| Step {
+            complete: activity.get_value(),
+            fault: Some(fault(&value)),
+            ..Step::default()
+        });
+    };
+    let fail = move |permanent| {
+        form.send(batch::aim(run, id), &|value| Step {
+            fail: activity.get_value(),
+            error: Some(fault(&value).message.unwrap_or_default()),
+            permanent,
+            ..Step::default()
+        });
+    };
+    let others = vec![
+        button("", "Fail attempt", move || fail(false)),
+        button("", "Fail for good", move || fail(true)),
+    ];
+    let hint = "A fault goes to the handlers. A failed attempt is retried, and the last becomes an incident.";
+    let content = vec![
+        form.inputs("inputs compact", inputs),
+        span("hint", hint.into()),
+    ];
+    form.view(content, "Raise fault", others, Arc::new(raise))
+}

@@ -77,7 +77,7 @@ test("two tabs that race on a task and on a timer run each step once, and lose n
     const tabs = [first, await open(first.url())];
 
     await together(tabs.map((tab) => ui.button(run.card(tab, "Sign"), "Complete")));
-    for (const tab of tabs) await run.expectText(run.fact(tab, "Timers", "Pause"), /in 3 hours/);
+    for (const tab of tabs) await run.expectText(run.fact(tab, "Waiting", "Pause"), /in 3 hours/);
     const notices = async () => (await Promise.all(tabs.map((tab) => ui.notices(tab).innerText()))).filter((text) => /already/.test(text));
     await ui.eventually(async () => (await notices()).length, 1);
     await together(tabs.map((tab) => ui.button(tab, "Next timer")));

@@ -5,7 +5,10 @@ const exactly = (name) => ({ name, exact: true });
 
 export const panel = ui.inspector;
 export const list = (page) => page.getByRole("region", exactly("Instances"));
-export const history = (page) => page.getByRole("region", exactly("History"));
+export const timeline = (page) => page.getByRole("region", exactly("Timeline"));
+export const inbox = (page) => page.getByRole("list", exactly("Inbox"));
+export const replay = (page) => page.getByRole("region", exactly("Replay"));
+export const paused = (page) => page.getByRole("region", exactly("Paused"));
 /** The card of a task, a service call, a message or an incident. */
 export const card = (page, name) => panel(page).getByRole("group", exactly(name));
 /** A line in one of the panel's lists, such as a variable or a timer. */
@@ -29,11 +32,11 @@ export async function expectStates(page, states) {
 
 /** Fills in a card's inputs, unfolding them if need be, and presses one of its buttons. */
 export async function submit(page, name, buttonName, values = {}) {
-  const scope = card(page, name);
+  const scope = typeof name === "string" ? card(page, name) : name;
   for (const [label, value] of Object.entries(values)) {
     const input = scope.getByLabel(label, { exact: true }).and(page.locator("input, select"));
     await input.waitFor({ state: "attached" });
-    if (!(await input.isVisible())) await scope.locator("details", { has: page.getByLabel(label, { exact: true }) }).locator("summary").click();
+    if (!(await input.isVisible())) await scope.locator("details", { has: page.getByLabel(label, { exact: true }) }).last().locator("summary").first().click();
     if (typeof value === "boolean") await input.setChecked(value);
     else if (value.option) await input.selectOption(value.option);
     else await input.fill(String(value));
@@ -74,3 +77,20 @@ export async function submitClaim(page) {
   await press(page, "Start");
   await complete(page, "Submit claim", { Purpose: "Conference" });
 }
+
+/** Chooses how a service answers, and waits until the list says so. */
+export async function mock(page, topic, way, values, summary) {
+  const row = fact(page, "Service mocks", `Mock ${topic}`);
+  if (!(await ui.button(row, way).isVisible())) await row.getByText(topic, { exact: true }).click();
+  await ui.button(row, way).click();
+  if (values) await submit(page, row, "Apply", values);
+  await expectText(row.locator(".value"), summary);
+}
+
+export async function openScenario(page, scenario) {
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press(page, "Open a scenario")]);
+  await chooser.setFiles({ name: "saved.scenario.json", mimeType: "application/json", buffer: Buffer.from(scenario) });
+}
+
+export const sequence = (...steps) => ({ id: "main", kind: "sequence", steps });
+export const task = (id, more) => ({ id, kind: "task", candidateGroups: ["staff"], ...more });

@@ -4,8 +4,7 @@ import * as ui from "./designer.js";
 import { withPage } from "./harness.js";
 import * as run from "./run.js";
 
-const sequence = (...steps) => ({ id: "main", kind: "sequence", steps });
-const task = (id, more) => ({ id, kind: "task", candidateGroups: ["staff"], ...more });
+const { sequence, task } = run;
 
 test("a process built in the page runs down two paths, across a reload, to its end", () =>
   withPage(async (page) => {
@@ -73,7 +72,7 @@ test("the expense approval is chased after two days, reworked and paid", () =>
     await run.expectVariable(page, "paid", "true");
     await ui.shape(page, "Task: Finance approval").click();
     await run.expectText(run.fact(page, "Selected activity", "Engine state"), /Omitted/);
-    const story = await run.history(page).innerText();
+    const story = await run.timeline(page).innerText();
     assert.match(story, /Manager approval completed after 2 days/);
     assert.doesNotMatch(story, /managerApproval|P2D|#/);
   }));
@@ -199,9 +198,9 @@ test("an endless loop leaves the page usable, and can be terminated", () =>
     await ui.eventually(async () => (await turns()) > first, true);
     await run.press(page, "Terminate");
     await run.expectInstance(page, "Terminated");
-    await run.expectText(run.history(page), /without the \d+ oldest entries.*Forever ended/);
+    await run.expectText(run.timeline(page), /Step (\d+) of \1.*Forever ended/);
     await run.expectStates(page, { "While loop: Loop": "Canceled" });
-    assert.ok((await run.history(page).getByRole("listitem").count()) <= 200);
+    assert.ok((await run.timeline(page).getByRole("listitem").count()) <= 200);
   }));
 
 test("an endless loop that is left alone stops as an incident, and goes on once repaired", () =>
@@ -226,6 +225,56 @@ test("hostile text stays text", () =>
     await run.expectVariable(page, "remark", JSON.stringify(attack));
     await run.submit(page, "Call", "Raise fault", { "Fault name": attack, Reason: attack });
     await run.expectInstance(page, "Faulted");
-    assert.ok((await run.history(page).innerText()).includes(`raised the fault ${attack}`));
+    assert.ok((await run.timeline(page).innerText()).includes(`raised the fault ${attack}`));
     assert.equal(await page.locator("img").count(), 0);
+  }));
+
+test("a call waits for another process, and takes its result", () =>
+  withPage(async (page) => {
+    await run.run(page, { id: "shipping", variables: [{ name: "to", input: "required" }, { name: "parcel" }], body: task("pack", { form: [{ name: "parcel", type: "string" }] }) });
+    await run.card(page, "Start Shipping").waitFor();
+    const ship = { id: "ship", kind: "call", process: "shipping", input: { to: "'Oslo'" }, output: [{ to: "tracking", value: "result.parcel" }] };
+    await run.run(page, { id: "order", variables: [{ name: "tracking" }], body: ship });
+    await run.expectText(run.fact(page, "Waiting", "Ship"), /Awaits process shipping/);
+    await run.press(page, "Waits for Instance 2");
+    await run.expectVariable(page, "to", '"Oslo"');
+    await run.complete(page, "Pack", { parcel: "P-1" });
+    await run.press(page, "Called by Instance 1");
+    await run.expectInstance(page, "Completed");
+    await run.expectVariable(page, "tracking", '"P-1"');
+
+    const saved = JSON.parse((await ui.download(page, "Save scenario")).text);
+    assert.deepEqual(saved.definitions, ["order.tabane.json", "shipping.tabane.json"]);
+    await run.openScenario(page, JSON.stringify(saved));
+    await run.expectText(run.replay(page), /As expected/);
+  }));
+
+test("a pick takes whichever comes first", () =>
+  withPage(async (page) => {
+    const branches = [{ id: "paid", name: "Paid", message: "payment", body: task("thank") }, { id: "late", name: "Late", timer: { after: "P14D" }, body: task("remind") }];
+    await run.run(page, { id: "invoice", body: { id: "outcome", kind: "pick", branches } });
+    await run.expectText(run.fact(page, "Waiting", "Late"), /Fires in 14 days/);
+    await run.expectText(run.fact(page, "Waiting", "Paid"), /Awaits message payment/);
+    await run.send(page, "Message payment");
+    await run.expectStates(page, { "Task: Thank": "Waiting", "Task: Remind": "Skipped" });
+    await run.start(page, "Invoice");
+    await run.press(page, "Next timer");
+    await run.expectStates(page, { "Task: Thank": "Skipped", "Task: Remind": "Waiting" });
+    assert.equal(await run.card(page, "Message payment").count(), 0);
+  }));
+
+test("one answer to a batch of jobs serves every member", () =>
+  withPage(async (page) => {
+    const variables = [{ name: "to", input: "required" }, { name: "lorry" }];
+    await run.run(page, { id: "delivery", variables, body: { id: "ship", kind: "invoke", topic: "ship", batch: { key: "to", max: 2 } } });
+    for (const state of ["1 of 2 · open", "2 of 2 · full"]) {
+      await run.start(page, "Delivery", { to: "Rome" });
+      await run.expectStates(page, { "Service call: Ship": `Running, Batch ${state}` });
+    }
+    await run.answer(page, "Ship", { lorry: 7 });
+    await run.select(page, "Instance 1");
+    await run.expectInstance(page, "Completed");
+    await run.expectVariable(page, "lorry", "7");
+    const { steps } = JSON.parse((await ui.download(page, "Save scenario")).text);
+    assert.equal(steps.filter((step) => step.start).length, 2);
   }));

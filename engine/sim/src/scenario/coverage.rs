@@ -72,6 +72,10 @@ impl Coverage {
         for branch in all_branches(program) {
             let is_taken = match branch {
                 Branch::Handler(node) => self.started.contains(&node),
+                Branch::Case(_, Some(body)) => {
+                    self.taken.contains(&branch)
+                        || self.started.range(body..program[body].end).next().is_some()
+                }
                 _ => self.taken.contains(&branch),
             };
             tally.count(is_taken, &|| {

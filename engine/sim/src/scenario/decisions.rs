@@ -30,19 +30,19 @@ pub enum Branch {
 
 impl Branch {
     /// The activity at which the ways part.
-    pub fn place(self, program: &Program) -> &Text {
+    pub fn place(self, program: &Program) -> &str {
         let node = match self {
             Self::Case(node, _) | Self::Repeat(node, _) | Self::Join(node) => node,
             Self::Link(link, _) => program[link].from,
             Self::Edge(edge) => program[edge].from,
             Self::Handler(node) => program[node].parent.unwrap_or(node),
         };
-        &program[program.shown(node)].id
+        program[program.shown(node)].element_id()
     }
 
     /// Where it leads, with ids in backticks.
     pub fn outcome(self, program: &Program) -> String {
-        let named = |node| format!("`{}`", program[program.shown(node)].id);
+        let named = |node| format!("`{}`", program[program.shown(node)].element_id());
         match self {
             Self::Case(_, Some(node)) | Self::Handler(node) => named(node),
             Self::Case(_, None) => "no case applies".into(),
@@ -99,7 +99,7 @@ impl Connections {
 
 /// Whether an edge is one of several that a token may take.
 pub(super) fn is_choice(program: &Program, edge: EdgeId) -> bool {
-    program[edge].when.is_some() || program[edge].default
+    !program[edge].hidden && (program[edge].when.is_some() || program[edge].default)
 }
 
 /// The decisions that an entry reveals. `picture` is that of all entries before it.

@@ -149,7 +149,7 @@ impl Problems {
         let takes_variables = step.message.is_none()
             && matches!(
                 step.action(),
-                Some((Verb::Start | Verb::Retry | Verb::Skip, _))
+                Some((Verb::Start | Verb::Retry | Verb::Skip | Verb::Set, _))
             );
         let is_asserted = |step: &Step| step.expect != Some(Default::default());
         self.check_rules(

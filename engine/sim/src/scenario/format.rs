@@ -92,6 +92,9 @@ pub struct Step {
     /// Skips this activity, which has an incident.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip: Option<Text>,
+    /// Writes the variables in `data` to the running instance of this process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<Text>,
     /// Terminates the running instance of this process.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub terminate: Option<Text>,
@@ -120,7 +123,7 @@ pub struct Step {
     /// The new instance's business key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub business_key: Option<Text>,
-    /// The variables of a start or a repair, a result, or the data of a message or a signal.
+    /// The variables to start with or to set, a result, or the data of a message or a signal.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub data: Value,
     /// Completes the work with a business fault.
@@ -187,6 +190,7 @@ pub enum Verb {
     Signal,
     Retry,
     Skip,
+    Set,
     Terminate,
 }
 
@@ -203,6 +207,7 @@ impl Verb {
             Self::Signal => ("signal", "instance data"),
             Self::Retry => ("retry", "instance nth data"),
             Self::Skip => ("skip", "instance nth data"),
+            Self::Set => ("set", "instance nth data"),
             Self::Terminate => ("terminate", "instance nth"),
         }
     }
@@ -221,6 +226,7 @@ impl Step {
             (Verb::Signal, &self.signal),
             (Verb::Retry, &self.retry),
             (Verb::Skip, &self.skip),
+            (Verb::Set, &self.set),
             (Verb::Terminate, &self.terminate),
         ];
         verbs

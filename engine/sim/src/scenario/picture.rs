@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use tabane_expr::Fact;
 use tabane_model::Program;
-use tabane_model::definition::GatewayType;
-use tabane_model::program::{Binding, Edge, Formula, Link, NodeId, NodeKind, Trigger};
+use tabane_model::program::{Binding, Edge, Formula, JoinRule, Link, NodeId, NodeKind, Trigger};
 use tabane_runtime::history::{HistoryEntry, HistoryEvent, InstanceAction};
 use tabane_runtime::instances::{ActivityInstance, LiveActivity, LiveScope, LiveState, WaitingFor};
 use tabane_runtime::{ActivityState, Map, Text, Value, WorkId};
@@ -176,6 +176,19 @@ impl Picture {
         let parent = |number: &u64| Some(self.live.get(number)?.0.parent);
         let value = |(binding, name): (&Binding, &tabane_expr::Name)| match binding {
             Binding::Given(index) => given.get(*index as usize).map(|&value| value.into()),
+            Binding::Fact(Fact::Variables) => {
+                let around: Vec<u64> = std::iter::successors(Some(number), parent).collect();
+                let scopes = around
+                    .iter()
+                    .rev()
+                    .filter_map(|scope| self.scopes.get(scope));
+                Some(
+                    scopes
+                        .flat_map(|scope| scope.variables.clone())
+                        .collect::<Map>()
+                        .into(),
+                )
+            }
             _ => {
                 let around = std::iter::successors(Some(number), parent);
                 // History shows handlers beside their activity, whose variables they see all the same.
@@ -248,7 +261,19 @@ impl Picture {
             !self.has_ended && incoming(program, *id).any(|edge| has_token(&edge))
         });
         let joins = gateways.map(|(id, gateway)| {
-            let missing = incoming(program, id).filter(|edge| !has_token(edge));
+            // An inclusive gateway awaits only the tokens that are on their way.
+            let takes_all = !matches!(
+                gateway.kind,
+                NodeKind::Gateway {
+                    join: JoinRule::Inclusive { .. },
+                    ..
+                }
+            );
+            let is_coming = |edge: &Edge| {
+                let source = self.activities.get(&program[program.shown(edge.from)].id);
+                takes_all || source.is_some_and(|runs| !runs.latest.state.has_ended())
+            };
+            let missing = incoming(program, id).filter(|edge| !has_token(edge) && is_coming(edge));
             let sources = missing.map(|edge| program[program.shown(edge.from)].id.clone());
             (gateway.id.clone(), sources.collect::<Vec<_>>())
         });
@@ -259,11 +284,12 @@ impl Picture {
 /// The edges whose tokens a gateway joins.
 fn incoming(program: &Program, node: NodeId) -> impl Iterator<Item = &Edge> {
     let edges = match &program[node].kind {
+        // History lacks the tokens of a hidden edge.
         NodeKind::Gateway {
-            gateway_type: GatewayType::Parallel,
             incoming,
+            join: JoinRule::EveryEdge | JoinRule::Count(_) | JoinRule::Inclusive { .. },
             ..
-        } => &incoming[..],
+        } if incoming.iter().all(|&edge| !program[edge].hidden) => &incoming[..],
         _ => &[],
     };
     edges.iter().map(|&edge| &program[edge])

@@ -287,7 +287,7 @@ impl Player {
         let lacking = match verb {
             _ if count > 0 => return format!("`{name}` has only {count} to choose from"),
             Verb::Send => return format!("nothing listens for the message `{name}`"),
-            Verb::Terminate => return format!("no instance of `{name}` is running"),
+            Verb::Set | Verb::Terminate => return format!("no instance of `{name}` is running"),
             Verb::Retry | Verb::Skip => "incident",
             Verb::TakeOut => "batch",
             Verb::Claim => "open task",

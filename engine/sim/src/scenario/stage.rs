@@ -213,6 +213,15 @@ impl Stage {
                 self.execute(fail).await?;
             }
             (Verb::Retry | Verb::Skip, Some(work)) => self.repair(step, name, work).await?,
+            (Verb::Set, Some(&Work { instance, .. })) => {
+                let variables = data.as_map().cloned().unwrap_or_default();
+                self.execute(SetVariables {
+                    instance,
+                    at: None,
+                    variables,
+                })
+                .await?;
+            }
             (Verb::Terminate, Some(&Work { instance, .. })) => {
                 let reason = None;
                 self.execute(TerminateInstance { instance, reason }).await?;

@@ -116,7 +116,7 @@ impl Timeline {
     pub fn add(&mut self, entry: HistoryEntry) -> Vec<Decision> {
         let decisions = decisions(&self.program, &self.connections, &self.latest, &entry);
         for decision in &decisions {
-            let subject = decision.branch.place(&self.program).clone();
+            let subject = decision.branch.place(&self.program).into();
             self.begin(&entry, subject, 0).decision = Some(decision.clone());
         }
         if let HistoryEvent::Variable { .. } = entry.event {
@@ -250,7 +250,7 @@ impl Timeline {
         }
         let earlier = self.latest.live.get(&run.number);
         let had_begun = earlier.is_some_and(|(earlier, _)| has_begun(earlier));
-        let is_told = |decision: &Decision| *decision.branch.place(&self.program) == run.activity;
+        let is_told = |decision: &Decision| *decision.branch.place(&self.program) == *run.activity;
         match run.state {
             _ if decisions.iter().any(is_told) => false,
             ActivityState::Completed => {

@@ -104,10 +104,12 @@ impl Stage {
             ..Work::default()
         };
         Ok(match verb {
-            Verb::Terminate if holder == of.id && name.as_ref() == Some(&of.process) => {
+            Verb::Set | Verb::Terminate
+                if holder == of.id && name.as_ref() == Some(&of.process) =>
+            {
                 vec![work(holder.into())]
             }
-            Verb::Start | Verb::Signal | Verb::Terminate => Vec::new(),
+            Verb::Start | Verb::Signal | Verb::Set | Verb::Terminate => Vec::new(),
             Verb::Send => {
                 let query = WaitQuery {
                     instance,

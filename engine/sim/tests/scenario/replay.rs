@@ -237,6 +237,35 @@ fn a_process_that_keeps_no_history_is_tested_all_the_same() {
 }
 
 #[test]
+fn variables_are_set_and_instances_terminated() {
+    pass(
+        &[process(json!([task("first")]))],
+        json!([
+            { "start": "p" },
+            { "set": "p", "data": { "n": 1 }, "expect": { "variables": { "n": 1 } } },
+            { "terminate": "p", "expect": { "state": "Terminated", "waiting": [] } },
+            { "set": "p", "data": { "n": 2 }, "expect": { "refused": "is running" } },
+        ]),
+    );
+}
+
+#[test]
+fn the_example_of_the_manual_passes() {
+    let manual = include_str!("../../../../docs/debugging.md");
+    let example = manual
+        .split("```json")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    assert_eq!(
+        play(&Scenario::read(example.as_bytes()).unwrap(), &[expense()]).1,
+        []
+    );
+}
+
+#[test]
 fn the_clock_starts_on_a_monday_morning() {
     let definition = process(
         json!([{ "id": "stamp", "kind": "assign", "set": [{ "to": "at", "value": "now()" }] }]),

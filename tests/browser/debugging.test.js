@@ -15,6 +15,9 @@ test("the first minute: a claim is run, chased after two days, approved role by 
   withPage(async (page) => {
     await runClaim(page);
     await run.expectText(run.fact(page, "Waiting", "Review"), /Awaits Manager approval/);
+    await run.panel(page).getByText("Change", { exact: true }).click();
+    await run.submit(page, "Change variables", "Set", { purpose: "Training" });
+    await run.expectVariable(page, "purpose", '"Training"');
     await run.press(page, "Skip two days");
     await run.expectText(run.inbox(page), /Manager approval.*Chase the approval/);
 
@@ -73,7 +76,7 @@ test("a breakpoint stops before its activity and holds the mocks back, and steps
     await run.press(page, "Try another way");
     await run.expectText(run.replay(page), /A copy of Instance 1/);
     await run.complete(page, "Manager approval", { Approve: false });
-    await run.expectText(run.timeline(page), /Until approved approved is false, so it repeats/);
+    await run.expectText(run.timeline(page), /Until approved: approved is false, so it repeats/);
     await run.press(page, "Back to my runs");
     await run.expectText(run.list(page), /Instance 1Completed/);
   }));
@@ -128,7 +131,6 @@ test("a run is saved as a scenario and opened again, and an edit that changes it
     await setLimit(2000);
     await run.press(page, "Replay Instance 1");
     await run.expectText(run.replay(page), /Divergedat input 4 of 5.*expected Finance approval, found nothing.*amount 1,250 ≤ 2,000/);
-    await ui.button(run.replay(page), "Show in the timeline").first().click();
     await run.expectText(run.timeline(page).locator("[aria-current]"), /so no case applies Diverges here/);
     await setLimit(1100);
     await run.expectText(run.replay(page), /As expectedin all 5 inputs/);

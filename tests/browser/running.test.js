@@ -62,7 +62,7 @@ test("the expense approval is chased after two days, reworked and paid", () =>
     assert.ok(await run.card(page, "Manager approval").getByRole("checkbox").isChecked(), "a refresh keeps what was filled in");
     await run.complete(page, "Manager approval");
     await run.complete(page, "Finance approval", { Approve: false });
-    await run.expectStates(page, { "Task: Submit claim": "Waiting", "Task: Finance approval": "Pending, count 1", "While loop: Until approved": "Running, count 2" });
+    await run.expectStates(page, { "Task: Submit claim": "Waiting", "Task: Finance approval": "Pending, count 1", "While loop: Until approved": "Running, approved is false, so it repeats, count 2" });
 
     await run.complete(page, "Submit claim", { "Amount (€)": 900 });
     await run.answer(page, "Check budget");

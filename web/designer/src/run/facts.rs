@@ -1,12 +1,19 @@
 //! The lists in the right panel: what is awaited, the variables, and the selected activity.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
+use tabane_runtime::Map;
 use tabane_runtime::messages::MessageState;
+use tabane_runtime::tasks::TaskDetails;
+use tabane_sim::scenario::Step;
 
 use super::case::Case;
+use super::form::{Form, fold};
+use super::session::Aim;
 use super::snapshot::Snapshot;
-use super::{Run, debugger, words};
-use crate::widgets::{element, nothing, span};
+use super::{Run, debugger, payload, words, work};
+use crate::widgets::{by_id, div, element, nothing, span};
 
 const MOST_WAITS: usize = 20;
 
@@ -35,12 +42,27 @@ fn fact(name: String, value: String) -> AnyView {
     )
 }
 
-pub fn waiting(_: Run, _: &Snapshot, case: &Case) -> AnyView {
+pub fn waiting(_: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
     let blocked = case.blocked.iter().filter_map(|key| {
-        let reason = case.overlay.elements.get(key)?.reason.clone()?;
+        let (node, status) = case
+            .document
+            .get(*key)
+            .zip(case.overlay.elements.get(key))?;
+        let reason = status.reason.clone()?;
+        // A task's card has room only for its people.
+        let is_performers = |it: &TaskDetails| {
+            snapshot
+                .now
+                .is_some_and(|now| work::performers(&it.task, now) == reason)
+        };
+        let lead = if case.tasks.iter().any(is_performers) {
+            "Awaits "
+        } else {
+            ""
+        };
         Some(fact(
-            case.document.full_title(case.document.get(*key)?),
-            reason,
+            case.document.full_title(node),
+            format!("{lead}{reason}"),
         ))
     });
     let replies = case
@@ -101,6 +123,50 @@ pub fn variables(_: Run, _: &Snapshot, case: &Case) -> AnyView {
     scopes.collect::<Vec<_>>().into_any()
 }
 
+/// A form that writes the process's variables. It is made once for each instance, to keep what is typed.
+pub fn change(run: Run) -> AnyView {
+    let running = Memo::new(move |_| {
+        let snapshot = run.snapshot.read();
+        let instances = snapshot.case.iter().map(|case| &case.instance);
+        instances
+            .filter(|it| !it.state.has_ended() && !it.variables.is_empty())
+            .map(|it| it.id.0)
+            .collect()
+    });
+    let render = move |_| {
+        let snapshot = run.snapshot.get_untracked();
+        let Some(Case {
+            instance, document, ..
+        }) = &snapshot.case
+        else {
+            return nothing();
+        };
+        let (form, id, process) = (Form::new(run), instance.id, instance.process.clone());
+        let inputs = payload::arriving(document, document.root(), "", &Map::default(), &[]).1;
+        let set = move || {
+            form.send(Some(Aim::at(id, id.into())), &|data| Step {
+                set: Some(process.clone()),
+                data,
+                ..Step::default()
+            });
+        };
+        let form = form.view(
+            vec![form.inputs("inputs compact", inputs)],
+            "Set",
+            Vec::new(),
+            Arc::new(set),
+        );
+        let group = element(
+            "fieldset",
+            "work",
+            Some("Change variables".into()),
+            vec![form],
+        );
+        div("setting", vec![fold("Change", group)])
+    };
+    by_id(running, Arc::new(render))
+}
+
 /// The selected activity, in the engine's own terms.
 pub fn activity(run: Run) -> AnyView {
     let (key, snapshot, document) = (
@@ -126,12 +192,12 @@ pub fn activity(run: Run) -> AnyView {
             status
                 .reason
                 .clone()
-                .map(|reason| fact("Why".into(), reason)),
+                .map(|reason| element("li", "reason", None, vec![span("", reason)])),
         );
         rows.push(fact("Engine state".into(), format!("{:?}", status.state)));
     }
     if let Some(shown) = case.and_then(|case| case.runs.get(&key)) {
-        rows.extend([
+        let mut numbers = Vec::from([
             fact("Number".into(), shown.number.to_string()),
             fact(
                 "Parent, scope, repeat".into(),
@@ -142,11 +208,17 @@ pub fn activity(run: Run) -> AnyView {
                 format!("{}, {}", shown.first_child, shown.last_child),
             ),
         ]);
-        rows.extend(
+        numbers.extend(
             shown
                 .started_at
                 .map(|at| fact("Started".into(), words::time(at))),
         );
+        rows.push(element(
+            "li",
+            "folded",
+            None,
+            vec![fold("Numbers", element("ul", "", None, numbers))],
+        ));
     }
     facts("Selected activity".into(), rows)
 }

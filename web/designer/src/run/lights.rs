@@ -204,10 +204,16 @@ fn awaited(case: &Case, node: &Node, run: &LiveActivity, now: Timestamp) -> Opti
                 (_, Kind::Task) => "Awaits a person".into(),
                 (_, Kind::Invoke | Kind::Function) => "Awaits an answer".into(),
                 (_, Kind::Call) => format!("Awaits process {}", node.text("process")),
-                _ if node.text("signal").is_empty() => {
+                _ if !node.text("message").is_empty() => {
                     format!("Awaits message {}", node.text("message"))
                 }
-                _ => format!("Awaits signal {}", node.text("signal")),
+                _ if !node.text("signal").is_empty() => {
+                    format!("Awaits signal {}", node.text("signal"))
+                }
+                _ => match node.fields["condition"]["when"].as_str() {
+                    Some(condition) => format!("Awaits {condition}"),
+                    None => "Awaits its event".into(),
+                },
             }
         }
     })

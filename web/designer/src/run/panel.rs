@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use tabane_runtime::ActivityState;
 use tabane_sim::scenario::Step;
 
 use super::case::Case;
 use super::session::Aim;
 use super::snapshot::Snapshot;
 use super::{Run, clock, debugger, facts, instances, mocks, replay, start, tour, words, work};
+use crate::overlay::labelled_badge;
 use crate::widgets::{
     after_render, button, by_id, div, dynamic, element, find, heading, nothing, span,
 };
@@ -39,6 +41,7 @@ pub fn view(run: Run) -> AnyView {
         work::cards(run),
         part(facts::waiting),
         part(facts::variables),
+        facts::change(run),
         dynamic(move || facts::activity(run)),
         mocks::view(run),
     ];
@@ -65,7 +68,12 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
         "output",
         "",
         Some("Instance state".into()),
-        vec![instances::badge(instance)],
+        vec![match &case.past {
+            Some(past) if past.number + 1 < case.span.end => {
+                labelled_badge(ActivityState::Executing, "Running", None)
+            }
+            _ => instances::badge(instance),
+        }],
     );
     let mut top = vec![heading(snapshot.name(id)), state];
     let step = Step {
@@ -79,7 +87,7 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
         .ended_at
         .map(|end| words::duration(end.millis() - instance.started_at.millis()))
     {
-        Some(Some(took)) => format!("Took {took}"),
+        Some(Some(took)) if case.past.is_none() => format!("Took {took}"),
         _ => format!("Started {}", words::time(instance.started_at)),
     };
     let mut parts = vec![div("header", top), span("hint", life)];

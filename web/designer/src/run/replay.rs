@@ -201,12 +201,17 @@ impl Run {
     fn enter(self, player: Player, replay: Replay) {
         let diverging = replay.divergences.first().and_then(|first| first.instance);
         let instance = diverging.or(player.instances.get(replay.instance).copied());
+        let moment = replay.divergences.first().and_then(|first| first.moment);
         let passes_breakpoints = replay.is_checked();
         self.driver.write_value().sandbox = Some(Rc::new(Session::after(player)));
         self.replay.set(Some(Arc::new(replay)));
         self.destination.set(None);
         self.debugger.let_go();
         match instance {
+            Some(id) if let Some(moment) = moment => {
+                self.select(id);
+                self.go_to(moment);
+            }
             Some(id) if passes_breakpoints => self.watch_from_start(id),
             Some(id) => self.select(id),
             None => self.offer_start(false),
@@ -324,8 +329,14 @@ pub fn report(run: Run) -> AnyView {
 }
 
 fn divergence(run: Run, draft: &Document, found: &Divergence) -> AnyView {
-    let line =
-        |class, text: &String| div(class, vec![prose(&capitalize(words::titled(draft, text)))]);
+    let line = |class, text: &String| {
+        div(
+            class,
+            vec![prose(&capitalize(
+                words::titled(draft, text).replace("?:", "?"),
+            ))],
+        )
+    };
     let mut parts = vec![line(
         "strong",
         &format!("{}. {}", found.step, capitalize(found.action.clone())),

@@ -102,7 +102,9 @@ impl Run {
                     .await?
                     .start_form;
                 let starts_itself = start_messages(&draft).next().is_some()
-                    || draft.root().fields["startTimers"].is_array();
+                    || ["startTimers", "startEvents"]
+                        .iter()
+                        .any(|it| draft.root().fields[it].is_array());
                 if at_once && form.is_empty() && !starts_itself {
                     let start = Some(draft.root().id().into());
                     self.perform_in(
@@ -195,11 +197,17 @@ pub fn view(run: Run, start: &Start) -> AnyView {
         ]),
         Start::Ready(fields) => {
             let mut cards: Vec<_> = start_messages(&draft)
-                .map(|node| work::message(run, &draft, node, None))
+                .map(|node| work::message(run, &draft, node, node.text("message"), None))
                 .collect();
             if cards.is_empty() {
                 cards.push(start_form(run, &draft, fields));
             }
+            let events = draft.root().fields["startEvents"]
+                .as_array()
+                .into_iter()
+                .flatten();
+            let names = events.filter_map(|event| event["message"].as_str());
+            cards.extend(names.map(|name| work::message(run, &draft, draft.root(), name, None)));
             parts.push(super::replay::offer(run));
             parts.extend(cards);
             if draft.root().fields["startTimers"].is_array() {

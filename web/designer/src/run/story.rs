@@ -50,7 +50,10 @@ impl Line {
             since,
             begins: moment.beginning().map(|run| run.activity.clone()),
             key: document.visible(words::node(document, &moment.subject)).key,
-            subject: words::title(document, &moment.subject),
+            subject: match words::title(document, &moment.subject) {
+                title if moment.decision.is_some() && !title.ends_with(['?', '？']) => title + ":",
+                title => title,
+            },
             text: match &moment.decision {
                 Some(decision) => words::titled(document, &decision.explain(&timeline.program)),
                 None => happening(moment),

@@ -19,13 +19,14 @@ pub fn message(
     run: Run,
     document: &Document,
     node: &Node,
+    name: &str,
     waiting: Option<(&Wait, &Map)>,
 ) -> AnyView {
     let (form, wait) = (Form::new(run), waiting.map(|(wait, _)| wait));
     let is_signal = wait.is_some_and(|wait| wait.kind == EventKind::Signal);
     let name = wait
         .and_then(|wait| wait.name.clone())
-        .unwrap_or_else(|| node.text("message").into());
+        .unwrap_or_else(|| name.into());
     let (instance, keys) = wait.map_or((None, &[][..]), |wait| (Some(wait.instance), &wait.keys));
     let variables = waiting
         .map(|(_, variables)| variables.clone())

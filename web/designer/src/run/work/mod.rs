@@ -107,6 +107,7 @@ pub fn cards(run: Run) -> AnyView {
                 run,
                 &case.document,
                 node,
+                node.text("message"),
                 Some((wait, &case.instance.variables)),
             ),
         }

@@ -15,7 +15,7 @@ use super::case::Case;
 use super::session::Session;
 use super::snapshot::{Snapshot, unless_gone};
 use crate::document::{Document, Key, Kind, Node};
-use crate::widgets::{any_button, button, closest, div, element, focus_soon, icon, nothing, span};
+use crate::widgets::{any_button, button, closest, div, element, icon, nothing, span};
 
 const HISTORY_PAGE: u32 = 1_000;
 const BREAKPOINTS: &str = "tabane-breakpoints";
@@ -244,7 +244,7 @@ pub fn toggle(run: Run, node: &Node) -> Option<AnyView> {
     };
     let action = move || {
         run.toggle_breakpoint(&id);
-        focus_soon(&[".facts .button".into()]);
+        run.studio.focus(&[".facts .button"]);
     };
     Some(any_button(
         "breakpoint",

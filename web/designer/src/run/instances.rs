@@ -76,7 +76,9 @@ pub fn panel(run: Run) -> AnyView {
         "header",
         vec![
             heading("Instances".into()),
-            icon_button("open", "Open a scenario", crate::files::choose),
+            icon_button("open", "Open a scenario", move || {
+                crate::files::choose(run.studio)
+            }),
             icon_button("delete", "Clear runs", move || run.offer_clearing()),
             icon_button("plus", "New instance", move || run.offer_start(false)),
         ],

@@ -212,7 +212,7 @@ impl Run {
                     .as_ref()
                     .map_or_else(|| work::next_activity(case).key, |past| past.key),
             );
-            panel::keep_focus();
+            panel::keep_focus(self);
         }
         let has_vanished = case.is_none() && self.selected.get_untracked().is_some();
         self.snapshot.set(Arc::new(snapshot));

@@ -11,9 +11,7 @@ use super::session::Aim;
 use super::snapshot::Snapshot;
 use super::{Run, clock, debugger, facts, instances, mocks, replay, start, tour, words, work};
 use crate::overlay::labelled_badge;
-use crate::widgets::{
-    after_render, button, by_id, div, dynamic, element, find, heading, nothing, span,
-};
+use crate::widgets::{after_render, button, by_id, div, dynamic, element, heading, nothing, span};
 
 pub fn view(run: Run) -> AnyView {
     // Each start form is made anew, and is then left alone.
@@ -49,12 +47,17 @@ pub fn view(run: Run) -> AnyView {
 }
 
 /// When the card that had the focus is done, goes back to the top of the panel.
-pub fn keep_focus() {
-    after_render(|| {
+pub fn keep_focus(run: Run) {
+    after_render(move || {
         let is_lost = document()
             .active_element()
             .is_some_and(|active| active.tag_name() == "BODY");
-        if let Some((panel, parts)) = find(".right").zip(find(".parts")).filter(|_| is_lost) {
+        if let Some((panel, parts)) = run
+            .studio
+            .find(".right")
+            .zip(run.studio.find(".parts"))
+            .filter(|_| is_lost)
+        {
             parts.set_tab_index(-1);
             parts.focus().ok();
             panel.set_scroll_top(0);

@@ -8,7 +8,8 @@ use super::case::Case;
 use super::story::Line;
 use super::{Run, words};
 use crate::widgets::{
-    any_button, choice, div, dynamic, element, heading, icon, nothing, reveal_soon, span,
+    after_render, any_button, aside, choice, div, dynamic, element, heading, icon, nothing,
+    scroll_to_show, span,
 };
 
 /// The first moment, the one that is shown, and the last.
@@ -33,7 +34,14 @@ pub fn panel(run: Run) -> AnyView {
     });
     Effect::new(move || {
         run.snapshot.track();
-        reveal_soon(".timeline li:has([aria-current])");
+        after_render(move || {
+            let [list, row] =
+                [".timeline > ul", ".moment[aria-current]"].map(|it| run.studio.find(it));
+            if let Some((list, row)) = list.zip(row) {
+                // With the row after it, which is where a step forwards leads.
+                scroll_to_show(&list, row.offset_top(), row.offset_height() + 24);
+            }
+        });
     });
     let part = move |index: usize| {
         position
@@ -134,7 +142,7 @@ fn row(run: Run, case: &Case, index: usize) -> AnyView {
         .is_some_and(|replay| replay.diverges_at(case.instance.id, number));
     words.extend(has_diverged.then(|| span("flag", "Diverges here".into())));
     let content = vec![
-        span(
+        aside(
             if is_repeat && number != shown {
                 "time repeated"
             } else {

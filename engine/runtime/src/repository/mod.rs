@@ -7,6 +7,7 @@ mod deployments;
 mod drafts;
 mod outline;
 mod processes;
+mod start_timers;
 
 pub use definitions::{
     Definition, DefinitionDetails, DefinitionQuery, GetDefinition, GetSource, SuspendDefinition,
@@ -19,6 +20,7 @@ pub use deployments::{
 pub use drafts::{DeleteDraft, Draft, DraftQuery, GetDraft, SaveDraft};
 pub use outline::{GetOutline, Outline};
 pub use processes::{ProcessRecord, Version};
+pub use start_timers::{FireStartTimer, GetStartTimers};
 
 use std::sync::Arc;
 

@@ -153,6 +153,11 @@ pub struct Task {
     pub tenant: Text,
     pub name: Text,
     pub description: Option<Text>,
+    #[serde(skip)]
+    pub category: Option<Text>,
+    /// Only if its definition works it out.
+    #[serde(skip)]
+    pub computed_form_key: Option<Text>,
     /// A standalone task has no process, definition or activity.
     pub process: Option<Text>,
     pub definition: Option<Id>,
@@ -224,6 +229,8 @@ impl TaskRecord {
             tenant: self.tenant.clone(),
             name: self.name.clone(),
             description: self.description.clone(),
+            category: self.category.clone(),
+            computed_form_key: self.form_key.clone(),
             process: place.map(|place| place.process.clone()),
             definition: place.map(|place| place.definition),
             activity: place.map(|place| place.activity.clone()),

@@ -1,4 +1,4 @@
-//! Executions, event subscriptions and signals. An instance is its own root execution, and each activity
+//! Executions and signals. An instance is its own root execution, and each activity
 //! that is at work is one below it, with the id of its task, job, timer or subscription.
 
 use std::collections::{HashMap, HashSet};
@@ -11,8 +11,8 @@ use tabane_runtime::instances::{GetActivities, GetInstance, Instance, InstanceQu
 use tabane_runtime::messages::DeliverEvent;
 use tabane_runtime::signals::{IsHeard, SendSignal, SendTrackedSignal};
 use tabane_runtime::store::Sort;
-use tabane_runtime::waits::{self, EventKind, WaitQuery};
-use tabane_runtime::{ActivityState, Id, Page, Paging, Result, Text, Timestamp, WorkId};
+use tabane_runtime::waits::{EventKind, WaitQuery};
+use tabane_runtime::{ActivityState, Id, Page, Paging, Result, Text, WorkId};
 
 use super::conventions::*;
 use super::instances::running;
@@ -41,16 +41,7 @@ pub fn routes(routes: &mut Routes) {
         "List the activities at work in an execution",
         activities,
     );
-    routes.list::<SubscriptionFilter>(
-        "/runtime/event-subscriptions",
-        "List subscriptions to messages and signals",
-    );
-    routes.add(
-        Get,
-        "/runtime/event-subscriptions/{id}",
-        "Get a subscription",
-        subscription,
-    );
+    super::subscriptions::routes(routes);
     routes.add(Post, "/runtime/signals", "Broadcast a signal", signal);
 }
 
@@ -91,7 +82,10 @@ async fn executions(call: &Call, instance: &Instance) -> Result<Vec<ExecutionRes
         super_execution_id: caller_of(parent_id),
         super_execution_url: caller_of(parent_id).map(|id| call.link("runtime/executions", id)),
     };
-    let root = WorkId::from(instance.id);
+    let (root, outline) = (
+        WorkId::from(instance.id),
+        call.outline(instance.definition).await?,
+    );
     let (mut rows, mut nearest) = (vec![show(root, None, None)], HashMap::new());
     let state = found(
         call.get(GetActivities {
@@ -112,7 +106,11 @@ async fn executions(call: &Call, instance: &Instance) -> Result<Vec<ExecutionRes
             nearest.insert(activity.number, parent);
         } else {
             nearest.insert(activity.number, live.id);
-            rows.push(show(live.id, Some(parent), Some(live.activity.activity)));
+            rows.push(show(
+                live.id,
+                Some(parent),
+                Some(element_id(&outline, &live.activity.activity)),
+            ));
         }
     }
     Ok(rows)
@@ -319,123 +317,6 @@ async fn act(
         .map_or(Either::Right(Empty), |execution| {
             Either::Left(Json(execution))
         }))
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct EventSubscriptionResponse {
-    id: WorkId,
-    url: String,
-    event_type: EventKind,
-    event_name: Option<Text>,
-    activity_id: Text,
-    execution_id: WorkId,
-    execution_url: String,
-    process_instance_id: Id,
-    process_instance_url: String,
-    #[serde(flatten)]
-    definition: DefinitionLink,
-    #[serde(serialize_with = "with_millis")]
-    created: Timestamp,
-    configuration: (),
-    tenant_id: Text,
-    /// What a message must have to arrive here: each expression over `message`, with its value.
-    correlation_keys: Vec<(Text, Text)>,
-    #[serde(flatten)]
-    #[schemars(skip)]
-    nulls: Nulls,
-}
-
-async fn show_subscription(call: &Call, wait: waits::Wait) -> Result<EventSubscriptionResponse> {
-    Ok(EventSubscriptionResponse {
-        id: wait.id,
-        url: call.link("runtime/event-subscriptions", wait.id),
-        event_type: wait.kind,
-        event_name: wait.name,
-        activity_id: wait.activity,
-        execution_id: wait.id,
-        execution_url: call.link("runtime/executions", wait.id),
-        process_instance_id: wait.instance,
-        process_instance_url: call.link("runtime/process-instances", wait.instance),
-        definition: call.definition_link(Some(&call.outline(wait.definition).await?)),
-        created: wait.created_at,
-        configuration: (),
-        tenant_id: call.caller().tenant.clone(),
-        correlation_keys: wait.keys,
-        nulls: Nulls(&["scopeId", "subScopeId", "scopeDefinitionId", "scopeType"]),
-    })
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct SubscriptionFilter {
-    id: Option<AnyId>,
-    event_type: Option<EventKind>,
-    event_name: Option<Text>,
-    activity_id: Option<Text>,
-    execution_id: Option<AnyId>,
-    process_instance_id: Option<AnyId>,
-    process_definition_id: Option<AnyId>,
-    created_before: Option<Timestamp>,
-    created_after: Option<Timestamp>,
-}
-
-impl Filter for SubscriptionFilter {
-    type Row = EventSubscriptionResponse;
-
-    fn sorts(&self) -> Sorts<Self::Row> {
-        vec![
-            ("id", Order::Stored(Sort::Created)),
-            ("created", Order::Stored(Sort::Created)),
-            ("executionId", by!(execution_id)),
-            ("processInstanceId", by!(process_instance_id)),
-            ("processDefinitionId", by!(definition.process_definition_id)),
-            ("tenantId", Order::Stored(Sort::Created)),
-        ]
-    }
-
-    async fn rows(&self, call: &Call, paging: Paging) -> Result<Page<Self::Row>> {
-        let query = WaitQuery {
-            instance: self
-                .process_instance_id
-                .map(AnyId::id)
-                .or(self.id.or(self.execution_id).map(|id| id.0.owner)),
-            activity: self.activity_id.clone(),
-            kind: self.event_type,
-            name: self.event_name.clone(),
-            ..WaitQuery::default()
-        };
-        let page = keep(call.list(query, paging).await?, |wait| {
-            wait.kind != EventKind::Timer
-                && AnyId::admits(self.id, wait.id)
-                && AnyId::admits(self.execution_id, wait.id)
-                && AnyId::admits(self.process_definition_id, wait.definition)
-                && within(
-                    self.created_after,
-                    self.created_before,
-                    Some(wait.created_at),
-                )
-        });
-        map_async(page, |wait| show_subscription(call, wait)).await
-    }
-}
-
-async fn subscription(call: Call, (): ()) -> Result<Json<EventSubscriptionResponse>> {
-    let id: WorkId = call.id()?;
-    let query = WaitQuery {
-        instance: Some(id.owner),
-        ..WaitQuery::default()
-    };
-    let wait = call
-        .all(query, |wait| wait.id == id && wait.kind != EventKind::Timer)
-        .await?
-        .pop();
-    show_subscription(
-        &call,
-        wait.ok_or_else(|| not_found(format_args!("subscription {id}")))?,
-    )
-    .await
-    .map(Json)
 }
 
 #[derive(Deserialize, JsonSchema)]

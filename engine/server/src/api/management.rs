@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tabane_runtime::batches::Batch;
 use tabane_runtime::incidents::{Incident, IncidentQuery, RetryIncident};
 use tabane_runtime::jobs::{GetJob, Job, JobQuery, JobState, ReleaseJob};
+use tabane_runtime::repository::FireStartTimer;
 use tabane_runtime::store::Sort;
 use tabane_runtime::waits::{EventKind, FireTimer, RescheduleTimer, WaitQuery};
 use tabane_runtime::{
@@ -12,6 +13,7 @@ use tabane_runtime::{
 };
 
 use super::conventions::*;
+use super::starts::starts;
 
 pub fn routes(routes: &mut Routes) {
     routes.list::<JobFilter<{ Shelf::Jobs as u8 }>>("/management/jobs", "List jobs");
@@ -95,7 +97,8 @@ pub struct JobResponse {
     definition: DefinitionLink,
     execution_id: Option<WorkId>,
     execution_url: Option<String>,
-    element_id: Text,
+    /// A timer that starts instances has none.
+    element_id: Option<Text>,
     element_name: Option<Text>,
     /// `trigger-timer` for a timer, `external-worker-complete` for a worker's job, and null for any other incident.
     handler_type: Option<&'static str>,
@@ -158,7 +161,11 @@ impl Shelf {
             definition: call.definition_link(Some(&outline)),
             execution_id,
             execution_url: execution_id.map(|id| call.link("runtime/executions", id)),
-            element_name: activity_name(&outline, &job.element_id),
+            element_name: job
+                .element_id
+                .as_ref()
+                .and_then(|id| activity_name(&outline, id)),
+            element_id: job.element_id.as_ref().map(|id| element_id(&outline, id)),
             exception_message: job
                 .failure
                 .as_ref()
@@ -174,7 +181,7 @@ impl Shelf {
         let own = JobResponse {
             id: job.id,
             process_instance_id: job.instance,
-            element_id: job.activity,
+            element_id: Some(job.activity),
             retries: (job.attempts.saturating_sub(job.attempt)).saturating_add(1),
             failure: job.last_error,
             due_date: job.until.filter(|_| !is_leased),
@@ -196,13 +203,32 @@ impl Shelf {
                 .first()
                 .copied()
                 .filter(|_| incident.instances.len() == 1),
-            element_id: incident.activity,
+            element_id: Some(incident.activity),
             failure: Some(incident.message),
             create_time: incident.created_at,
             topic: incident.topic,
             ..JobResponse::default()
         };
         self.show(call, incident.definition, own).await
+    }
+
+    async fn start_timers(call: &Call) -> Result<Vec<JobResponse>> {
+        let mut timers = Vec::new();
+        for start in starts(call)
+            .await?
+            .into_iter()
+            .filter(|start| start.kind == EventKind::Timer)
+        {
+            let own = JobResponse {
+                id: start.id,
+                retries: 1,
+                due_date: start.due,
+                create_time: start.created_at,
+                ..JobResponse::default()
+            };
+            timers.push(Self::Timers.show(call, start.definition(), own).await?);
+        }
+        Ok(timers)
     }
 
     async fn page(
@@ -249,15 +275,20 @@ impl Shelf {
                 refuse_if("topic", topic.is_some())?;
                 let query = WaitQuery {
                     instance,
-                    activity,
                     kind: Some(EventKind::Timer),
                     ..WaitQuery::default()
                 };
-                map_async(call.list(query, paging).await?, |timer| {
+                let has_starts = instance.is_none() && paging.after.is_none();
+                // The pause that stands for BPMN's `async` is no timer of the model's.
+                let timers = keep_async(call.list(query, paging).await?, |timer| async move {
+                    let outline = call.outline(timer.definition).await?;
+                    Ok((!comes_from(&outline, &timer.activity, "async")).then_some(timer))
+                });
+                let mut page = map_async(timers.await?, |timer| {
                     let own = JobResponse {
                         id: timer.id,
                         process_instance_id: Some(timer.instance),
-                        element_id: timer.activity,
+                        element_id: Some(timer.activity),
                         retries: 1,
                         due_date: timer.due,
                         create_time: timer.created_at,
@@ -265,7 +296,11 @@ impl Shelf {
                     };
                     self.show(call, timer.definition, own)
                 })
-                .await
+                .await?;
+                if has_starts {
+                    page.items.splice(..0, Self::start_timers(call).await?);
+                }
+                Ok(page)
             }
         }
     }
@@ -274,6 +309,14 @@ impl Shelf {
         let id: WorkId = call.id()?;
         let missing = || not_found(format_args!("job {id} here"));
         let mut instance = Some(id.owner);
+        if self == Self::Timers && found(call.outline(id.owner).await)?.is_some() {
+            let timers = Self::start_timers(&call).await?;
+            return timers
+                .into_iter()
+                .find(|timer| timer.id == id)
+                .map(Json)
+                .ok_or_else(missing);
+        }
         if self != Self::Timers {
             match (
                 self,
@@ -314,10 +357,18 @@ impl Shelf {
     }
 
     async fn act(self, call: Call, action: JobAction) -> Result<NoContent> {
-        let id = call.id()?;
+        let id: WorkId = call.id()?;
         match (self, action) {
             (Self::Timers, JobAction::Reschedule { due_date: due }) => {
                 call.execute(RescheduleTimer { timer: id, due }).await?
+            }
+            (Self::Timers, _) if found(call.outline(id.owner).await)?.is_some() => {
+                let position = (id.number as usize).wrapping_sub(1);
+                call.execute(FireStartTimer {
+                    definition: id.owner,
+                    position,
+                })
+                .await?
             }
             (Self::Timers, _) => call.execute(FireTimer { timer: id }).await?,
             (Self::DeadLetters, JobAction::Move {}) => {
@@ -419,6 +470,7 @@ impl<const SHELF: u8> Filter for JobFilter<SHELF> {
                         .map(AnyId::parse),
                 )
                 && is_some(&self.element_name, &job.element_name)
+                && is_some(&self.element_id, &job.element_id)
                 && is_some(&self.handler_type.as_deref(), &job.handler_type)
                 && among(&self.handler_types, job.handler_type)
                 && only(self.timers_only, shelf == Shelf::Timers)

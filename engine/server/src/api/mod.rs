@@ -9,6 +9,8 @@ mod instances;
 mod management;
 mod operations;
 mod repository;
+mod starts;
+mod subscriptions;
 mod tasks;
 mod workers;
 

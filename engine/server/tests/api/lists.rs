@@ -72,15 +72,15 @@ async fn what_a_list_cannot_do_is_refused() {
     }
     api.look("/runtime/tasks?tenantId=other", 403).await;
     assert_names(
-        &api.post("/query/tasks", json!({ "category": "a" }), 400)
+        &api.post("/query/tasks", json!({ "scopeId": "a" }), 400)
             .await,
-        "category",
+        "scopeId",
     );
     assert_names(
         &api.post("/query/tasks?assignee=kim", json!({}), 400).await,
         "assignee",
     );
-    api.post("/query/tasks", json!({ "category": null }), 200)
+    api.post("/query/tasks", json!({ "scopeId": null }), 200)
         .await;
 }
 

@@ -1,5 +1,6 @@
 //! The HTTP API, as its clients see it.
 
+mod bpmn;
 mod clients;
 mod events;
 mod extensions;

@@ -75,13 +75,6 @@ pub fn escape(text: &str) -> impl Display {
     utf8_percent_encode(text, ESCAPED)
 }
 
-/// The name of an activity, if it has one.
-pub fn activity_name(outline: &Outline, activity: &str) -> Option<Text> {
-    outline.program[outline.program.find(activity)?]
-        .name
-        .clone()
-}
-
 /// Flowable's form of a definition's id.
 pub fn join_definition_id(key: &str, version: u32, id: Id) -> String {
     format!("{key}:{version}:{id}")

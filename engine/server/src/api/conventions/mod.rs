@@ -1,6 +1,7 @@
 //! What all resources share: reading requests, paging, variables, and describing it all in OpenAPI.
 
 mod call;
+mod elements;
 mod filters;
 mod lists;
 mod native;
@@ -8,7 +9,8 @@ mod routes;
 mod variables;
 mod wire;
 
-pub use call::{Call, DefinitionLink, Wait, activity_name, escape, join_definition_id};
+pub use call::{Call, DefinitionLink, Wait, escape, join_definition_id};
+pub use elements::{activity_name, comes_from, element_id, node};
 pub use filters::{AnyId, Names, after, among, is, is_some, like, like_any_case, only, within};
 pub(super) use lists::by;
 pub use lists::{Filter, Order, Sorts, are_among, keep, keep_async, map, map_async, rows_at_once};

@@ -1,18 +1,21 @@
 //! `/history`: instances and tasks, running or ended, and what each instance did.
 
 mod activities;
+mod bpmn;
+mod endings;
 mod feed;
 mod variables;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::history::{GetHistory, HistoryEntry};
-use tabane_runtime::instances::Instance;
+use tabane_runtime::instances::{GetInstance, Instance};
 use tabane_runtime::limits::MAX_PAGE_SIZE;
 use tabane_runtime::store::Sort;
 use tabane_runtime::tasks::{GetTask, Task, TaskState};
 use tabane_runtime::{Id, InstanceState, Page, Paging, Result, Text, Timestamp};
 
+use self::endings::Endings;
 use super::conventions::*;
 use super::instances::{InstanceFilter, InstanceSummary, wait_for_end};
 use super::tasks::{TaskFilter, TaskSummary};
@@ -136,8 +139,34 @@ struct HistoricProcessInstanceResponse {
     delete_reason: Option<Text>,
     /// `running`, `completed`, `cancelled` or `faulted`.
     state: &'static str,
-    start_activity_id: (),
-    end_activity_id: (),
+    /// This and `endActivityId` are given only for BPMN.
+    start_activity_id: Option<Text>,
+    end_activity_id: Option<Text>,
+    #[serde(skip)]
+    source: Instance,
+}
+
+impl HistoricProcessInstanceResponse {
+    async fn add_endings(&mut self, call: &Call) -> Result {
+        let instance = &self.source;
+        let Some(endings) = Endings::read(call, instance.id, instance.definition).await? else {
+            return Ok(());
+        };
+        self.start_activity_id.clone_from(&endings.first);
+        if let Some(cause) = endings.of_instance(call, instance).await? {
+            (self.end_activity_id, self.delete_reason) = (Some(cause.element), Some(cause.reason));
+        } else if matches!(
+            instance.state,
+            InstanceState::Completed | InstanceState::Faulted
+        ) {
+            self.end_activity_id = endings.last;
+            self.delete_reason = instance
+                .fault
+                .as_ref()
+                .map(|fault| format!("ERROR_EVENT {}", fault.name).into());
+        }
+        Ok(())
+    }
 }
 
 async fn show_instance(
@@ -158,8 +187,9 @@ async fn show_instance(
             InstanceState::Terminated => "cancelled",
             InstanceState::Faulted => "faulted",
         },
-        start_activity_id: (),
-        end_activity_id: (),
+        start_activity_id: None,
+        end_activity_id: None,
+        source: instance.clone(),
         summary: InstanceSummary::new(call, INSTANCES, instance, with_variables).await?,
     })
 }
@@ -197,6 +227,10 @@ impl Filter for HistoricInstanceFilter {
         })
         .await
     }
+
+    async fn complete(&self, call: &Call, row: &mut Self::Row) -> Result {
+        row.add_endings(call).await
+    }
 }
 
 async fn instance(
@@ -204,7 +238,9 @@ async fn instance(
     Params(wait): Params<Wait>,
 ) -> Result<Json<HistoricProcessInstanceResponse>> {
     let instance = wait_for_end(&call, call.id()?, wait.duration()?).await?;
-    show_instance(&call, instance, false).await.map(Json)
+    let mut shown = show_instance(&call, instance, false).await?;
+    shown.add_endings(&call).await?;
+    Ok(Json(shown))
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -218,7 +254,26 @@ struct HistoricTaskInstanceResponse {
     end_time: Option<Timestamp>,
     duration_in_millis: Option<i64>,
     work_time_in_millis: Option<i64>,
-    delete_reason: Option<&'static str>,
+    delete_reason: Option<Text>,
+}
+
+impl HistoricTaskInstanceResponse {
+    /// Says what canceled a task of a BPMN process.
+    async fn explain(&mut self, call: &Call) -> Result {
+        if let Some(instance) = self
+            .summary
+            .process_instance_id
+            .filter(|_| self.delete_reason.is_some())
+            && let Ok(instance) = call.get(GetInstance { instance }).await
+            && let Some(endings) = Endings::read(call, instance.id, instance.definition).await?
+            && let Some(reason) = endings
+                .reason(call, &instance, self.summary.id.number)
+                .await?
+        {
+            self.delete_reason = Some(reason);
+        }
+        Ok(())
+    }
 }
 
 async fn show_task(call: &Call, task: Task) -> Result<HistoricTaskInstanceResponse> {
@@ -227,7 +282,7 @@ async fn show_task(call: &Call, task: Task) -> Result<HistoricTaskInstanceRespon
         end_time: task.ended_at,
         duration_in_millis: millis_between(Some(task.created_at), task.ended_at),
         work_time_in_millis: millis_between(task.claimed_at, task.ended_at),
-        delete_reason: (task.state == TaskState::Canceled).then_some("canceled"),
+        delete_reason: (task.state == TaskState::Canceled).then(|| "canceled".into()),
         summary: TaskSummary::new(call, ["history/historic-task-instances", INSTANCES], task)
             .await?,
     })
@@ -259,7 +314,6 @@ impl Filter for HistoricTaskFilter {
             ("processInstanceId", by!(summary.process_instance_id)),
             ("taskDefinitionKey", by!(summary.task_definition_key)),
             ("description", by!(summary.description)),
-            ("deleteReason", by!(delete_reason)),
             ("executionId", by!(summary.execution_id)),
             (
                 "processDefinitionId",
@@ -277,12 +331,13 @@ impl Filter for HistoricTaskFilter {
     }
 
     async fn complete(&self, call: &Call, row: &mut Self::Row) -> Result {
+        row.explain(call).await?;
         self.0.include_variables(call, &mut row.summary).await
     }
 }
 
 async fn task(call: Call, (): ()) -> Result<Json<HistoricTaskInstanceResponse>> {
-    show_task(&call, call.get(GetTask { task: call.id()? }).await?.task)
-        .await
-        .map(Json)
+    let mut shown = show_task(&call, call.get(GetTask { task: call.id()? }).await?.task).await?;
+    shown.explain(&call).await?;
+    Ok(Json(shown))
 }

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::compose::{All, Then};
 use tabane_runtime::instances::{
-    GetInstance, Instance, StartInstance, SuspendInstance, TerminateInstance,
+    GetInstance, Instance, StartInstance, SuspendInstance, TerminateInstance, TestConditions,
 };
 use tabane_runtime::messages::StartByMessage;
 use tabane_runtime::store::Sort;
@@ -53,6 +53,12 @@ pub fn routes(routes: &mut Routes) {
         "Terminate a process instance",
         delete,
     );
+    routes.add(
+        Post,
+        "/runtime/process-instances/{id}/evaluate-conditions",
+        "Test the conditions of conditional events",
+        test_conditions,
+    );
     repair::routes(routes);
     variables::routes(routes);
 }
@@ -68,6 +74,7 @@ pub struct InstanceSummary {
     pub definition: DefinitionLink,
     pub process_definition_key: Text,
     process_definition_name: Option<Text>,
+    process_definition_description: Option<Text>,
     start_user_id: Option<Text>,
     #[serde(serialize_with = "with_millis")]
     start_time: Timestamp,
@@ -96,6 +103,7 @@ impl InstanceSummary {
             definition: call.definition_link(Some(&outline)),
             process_definition_key: instance.process,
             process_definition_name: outline.program.name.clone(),
+            process_definition_description: outline.program.note.clone(),
             start_user_id: instance.started_by,
             start_time: instance.started_at,
             super_process_instance_id: instance.parent,
@@ -112,7 +120,6 @@ impl InstanceSummary {
             nulls: Nulls(&[
                 "name",
                 "businessStatus",
-                "processDefinitionDescription",
                 "callbackId",
                 "callbackType",
                 "referenceId",
@@ -295,6 +302,15 @@ async fn get(call: Call, (): ()) -> Result<Json<ProcessInstanceResponse>> {
         .await,
     )?;
     show(&call, instance, false).await.map(Json)
+}
+
+async fn test_conditions(call: Call, (): ()) -> Result<Empty<200>> {
+    call.execute(TestConditions {
+        instance: call.id()?,
+        variables: Map::default(),
+    })
+    .await?;
+    Ok(Empty)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -52,15 +52,18 @@ struct ProcessDefinitionResponse {
     graphical_notation_defined: bool,
     suspended: bool,
     start_form_defined: bool,
+    description: Option<Text>,
+    category: Option<Text>,
     #[serde(flatten)]
     #[schemars(skip)]
     nulls: Nulls,
 }
 
-fn show(call: &Call, definition: Definition) -> ProcessDefinitionResponse {
+async fn show(call: &Call, definition: Definition) -> Result<ProcessDefinitionResponse> {
+    let program = call.outline(definition.id).await?.program;
     let id = join_definition_id(&definition.process, definition.version, definition.id);
     let deployment = definition.deployment;
-    ProcessDefinitionResponse {
+    Ok(ProcessDefinitionResponse {
         url: call.link("repository/process-definitions", &id),
         id,
         key: definition.process,
@@ -75,9 +78,11 @@ fn show(call: &Call, definition: Definition) -> ProcessDefinitionResponse {
         ),
         graphical_notation_defined: false,
         suspended: definition.suspended,
-        start_form_defined: false,
-        nulls: Nulls(&["description", "diagramResource", "category"]),
-    }
+        start_form_defined: program.form_key.is_some(),
+        description: program.note.clone(),
+        category: program.category.clone(),
+        nulls: Nulls(&["diagramResource"]),
+    })
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -88,6 +93,9 @@ struct DefinitionFilter {
     name: Option<Text>,
     name_like: Option<Text>,
     name_like_ignore_case: Option<Text>,
+    category: Option<Text>,
+    category_like: Option<Text>,
+    category_not_equals: Option<Text>,
     resource_name: Option<Text>,
     resource_name_like: Option<Text>,
     version: Option<u32>,
@@ -107,6 +115,7 @@ impl Filter for DefinitionFilter {
             ("name", by!(name)),
             ("id", Order::Stored(Sort::Created)),
             ("key", by!(key)),
+            ("category", by!(category)),
             ("version", by!(version)),
             ("deploymentId", by!(deployment_id)),
             ("tenantId", Order::Stored(Sort::Created)),
@@ -129,7 +138,13 @@ impl Filter for DefinitionFilter {
                 && like(&self.resource_name_like, Some(&found.resource))
                 && is(&self.version, &found.version)
         });
-        Ok(map(page, |definition| show(call, definition)))
+        let page = map_async(page, |definition| show(call, definition)).await?;
+        Ok(keep(page, |found| {
+            is_some(&self.category, &found.category)
+                && like(&self.category_like, found.category.as_deref())
+                && (self.category_not_equals.is_none()
+                    || self.category_not_equals != found.category)
+        }))
     }
 }
 
@@ -150,7 +165,7 @@ async fn named(call: &Call) -> Result<Definition> {
 }
 
 async fn get(call: Call, (): ()) -> Result<Json<ProcessDefinitionResponse>> {
-    Ok(Json(show(&call, named(&call).await?)))
+    show(&call, named(&call).await?).await.map(Json)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -187,7 +202,7 @@ async fn act(
             suspended,
         })
     });
-    Ok(Json(show(&call, call.execute(change).await?)))
+    show(&call, call.execute(change).await?).await.map(Json)
 }
 
 async fn content(call: Call, (): ()) -> Result<Download> {

@@ -56,8 +56,9 @@ pub struct TaskSummary {
     url: String,
     pub owner: Option<Text>,
     pub assignee: Option<Text>,
-    pub name: Text,
+    pub name: Option<Text>,
     pub description: Option<Text>,
+    pub category: Option<Text>,
     #[serde(serialize_with = "with_millis")]
     due_date: Option<Timestamp>,
     priority: i64,
@@ -93,25 +94,30 @@ impl TaskSummary {
         let node = outline
             .as_ref()
             .zip(task.activity.as_ref())
-            .and_then(|(outline, activity)| {
-                Some(&outline.program[outline.program.find(activity)?])
-            });
+            .and_then(|(outline, activity)| node(outline, activity));
+        // The engine names a task by its id where a BPMN element has no name.
+        let is_nameless = node.is_some_and(|node| {
+            node.origin.is_some() && node.name.is_none() && node.id == task.name
+        });
         Ok(Self {
             id: task.id,
             url: call.link(collections[0], task.id),
             owner: task.owner,
             assignee: task.assignee,
-            name: task.name,
+            name: (!is_nameless).then_some(task.name),
+            category: task.category,
             description: task.description,
             due_date: task.due,
             priority: task.priority,
             claim_time: task.claimed_at,
-            form_key: node.and_then(|node| {
-                if let NodeKind::Task(task) = &node.kind {
-                    task.form_key.clone()
-                } else {
-                    None
-                }
+            form_key: task.computed_form_key.or_else(|| {
+                node.and_then(|node| {
+                    if let NodeKind::Task(task) = &node.kind {
+                        task.form_key.clone()
+                    } else {
+                        None
+                    }
+                })
             }),
             task_definition_key: task.activity,
             tenant_id: task.tenant,
@@ -125,7 +131,6 @@ impl TaskSummary {
             size: task.size,
             batch: task.batch,
             nulls: Nulls(&[
-                "category",
                 "scopeDefinitionId",
                 "scopeId",
                 "subScopeId",

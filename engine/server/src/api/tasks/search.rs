@@ -48,6 +48,14 @@ pub struct TaskFilter {
     description: Option<Text>,
     #[serde(alias = "taskDescriptionLike")]
     description_like: Option<Text>,
+    #[serde(alias = "taskCategory")]
+    category: Option<Text>,
+    #[serde(alias = "taskCategoryIn")]
+    category_in: Option<Names>,
+    #[serde(alias = "taskCategoryNotIn")]
+    category_not_in: Option<Names>,
+    #[serde(alias = "taskWithoutCategory")]
+    without_category: Option<bool>,
     #[serde(alias = "taskPriority")]
     priority: Option<i64>,
     #[serde(alias = "taskMinPriority")]
@@ -284,6 +292,12 @@ impl TaskFilter {
                     .any(|linked| linked == user)
             })
             && is(&self.name, &task.name)
+            && is_some(&self.category, &task.category)
+            && among(&self.category_in, task.category.as_deref())
+            && (self.category_not_in.is_none()
+                || (task.category.is_some()
+                    && !among(&self.category_not_in, task.category.as_deref())))
+            && only(self.without_category, task.category.is_none())
             && like(&self.name_like, Some(&task.name))
             && like_any_case(&self.name_like_ignore_case, Some(&task.name))
             && is_some(&self.description, &task.description)

@@ -101,5 +101,9 @@ def play_all(
                     changed.notify_all()
 
     with ThreadPoolExecutor(jobs) as pool:
-        for worker in [pool.submit(work) for _ in range(jobs)]:
-            worker.result()
+        try:
+            for worker in [pool.submit(work) for _ in range(jobs)]:
+                worker.result()
+        finally:
+            # After an interrupt, only the runs that are under way go on.
+            queue.clear()

@@ -30,7 +30,7 @@ def identity(section: str, row: Row) -> list[Any]:
 
 
 def changed_fields(expected: Row, found: Row) -> list[str]:
-    return [field for field in expected | found if not same(expected.get(field), found.get(field))]
+    return [field for field in expected | found if not same(expected.get(field, ...), found.get(field, ...))]
 
 
 def same(expected: Any, found: Any) -> bool:

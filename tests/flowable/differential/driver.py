@@ -231,6 +231,7 @@ class Run:
         return outcome(answer) | {"acquired": job["elementId"], "given": canonical(given)}
 
     def fire(self, timer: Row) -> Row:
+        self.observer.note_fired(timer)
         return outcome(self.client.send("POST", f"/management/timer-jobs/{timer['id']}", {"action": "move"}))
 
     def deliver(self, subscription: Row) -> Row:

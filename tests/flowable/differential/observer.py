@@ -48,6 +48,10 @@ def oldest_first(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: uuid.UUID(row["id"]).time if UUID.fullmatch(row["id"]) else 0)
 
 
+def timer_place(timer: Row) -> tuple[str, str]:
+    return timer["processInstanceId"], timer["elementId"]
+
+
 def canonical(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=json.dumps)
 
@@ -60,7 +64,7 @@ class Observer:
         self.instances: list[Row] = []
         self.labels: dict[str, str] = {}
         self.step_times: list[float] = []
-        self.first_timers: dict[tuple[str, str], tuple[str, str]] = {}
+        self.first_timers: dict[tuple[str, str], str | None] = {}
         self.links: dict[str, list[Row]] = {}
         self.source = b"".join(model.content for model in bundle.models).decode(errors="replace") + DATE
         self.receiver_ids = {element.get("id") for element in bundle.elements("receiveTask")}
@@ -120,15 +124,17 @@ class Observer:
                 links = self.client.get(f"/runtime/tasks/{row['id']}/identitylinks")
                 self.links[row["id"]] = canonical([self.show("links", link) for link in links])
             shown |= {"due": self.due(row["dueDate"], row["createTime"]), "links": self.links[row["id"]]}
-        if kind == "timers":
-            # A cycle's later dates count from the moment at which the harness fired it early, and Flowable gives
-            # its later timers the element's id for a name.
-            this = (row["id"], row["dueDate"])
-            is_first = self.first_timers.setdefault((row["processInstanceId"], row["elementId"]), this) == this
-            if is_first:
-                due = None if row["elementId"] in self.cron_ids else self.due(row["dueDate"], row["createTime"])
-                shown |= {"elementName": row["elementName"], "due": due}
+        # A cycle's later dates count from the moment at which the harness fired it early, and Flowable gives its later
+        # timers the element's id for a name.
+        if kind == "timers" and self.first_timers.setdefault(timer_place(row), row["id"]) == row["id"]:
+            due = None if row["elementId"] in self.cron_ids else self.due(row["dueDate"], row["createTime"])
+            shown |= {"elementName": row["elementName"], "due": due}
         return shown
+
+    def note_fired(self, timer: Row) -> None:
+        """A cycle's next timer may have the same id."""
+        if self.first_timers.get(timer_place(timer)) == timer["id"]:
+            self.first_timers[timer_place(timer)] = None
 
     def due(self, due: str | None, created: str) -> str | None:
         """A date that the model or the variables spell out, or else the time from creation."""

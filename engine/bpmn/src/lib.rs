@@ -2,6 +2,8 @@
 //!
 //! A file is translated into ordinary definitions. Nothing here runs anything.
 
+pub mod diagram;
+pub mod edit;
 mod file;
 mod layout;
 mod read;

@@ -37,12 +37,16 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
     })
 }
 
-fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Error> {
+pub(crate) fn declared_label(bytes: &[u8]) -> Option<String> {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST_DECLARATION)]);
     let Ok(Event::Decl(declaration)) = Reader::from_str(start.trim_start()).read_event() else {
-        return Ok(UTF_8);
+        return None;
     };
-    let Some(Ok(label)) = declaration.encoding() else {
+    Some(declaration.encoding()?.ok()?.to_string())
+}
+
+pub(crate) fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Error> {
+    let Some(label) = declared_label(bytes) else {
         return Ok(UTF_8);
     };
     // A declaration that can be read as ASCII is not in UTF-16, whatever it says.

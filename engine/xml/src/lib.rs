@@ -4,10 +4,14 @@
 //! It never loads anything: a document type may name a DTD, which is not read, and cannot declare entities.
 
 mod decode;
+mod encode;
 mod parse;
+mod splice;
 mod tree;
 
+pub use encode::encode;
 pub use quick_xml::escape::escape;
+pub use splice::{Markup, Namespace, Splices};
 pub use tree::{Attribute, Document, Element};
 
 /// The size of a file.

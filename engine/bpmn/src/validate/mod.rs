@@ -9,7 +9,7 @@ mod events;
 mod flows;
 mod graph;
 mod links;
-mod schema;
+pub(crate) mod schema;
 mod structure;
 
 use std::collections::{HashMap, HashSet};

@@ -1,6 +1,9 @@
 mod cases;
+mod drawing;
 mod driver;
+mod editing;
 mod layout;
 mod notation;
 mod random;
+mod saving;
 mod validation;

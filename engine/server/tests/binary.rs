@@ -230,3 +230,121 @@ async fn a_restarted_server_takes_over_timers_and_calls() {
     let folder = tempfile::tempdir().unwrap();
     take_over(["--data", folder.path().to_str().unwrap()], false).await;
 }
+
+#[test]
+fn test_replays_scenarios_and_says_where_they_diverge() {
+    let examples = std::path::Path::new(EXAMPLE).parent().unwrap();
+    let (code, result) = json_of(tabane(&["test", "--min-coverage", "100"]).arg(examples));
+    assert_eq!((code, &result["passed"]), (0, &json!(4)), "{result}");
+
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let read = |path: std::path::PathBuf| std::fs::read_to_string(path).unwrap();
+    let scenario =
+        read(examples.join("scenarios/large-claim.scenario.json")).replace("../expense", "expense");
+    write("expense.tabane.json", &read(EXAMPLE.into()));
+    write("a.scenario.json", &scenario);
+    let test = |flags: &[&str]| {
+        let output = tabane(&["test", ".", "--junit", "out.xml"])
+            .args(flags)
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        (
+            output.status.code().unwrap(),
+            String::from_utf8(output.stdout).unwrap(),
+        )
+    };
+    assert_eq!(test(&[]).0, 0);
+    let (code, text) = test(&["--min-coverage", "60"]);
+    assert!(
+        code == 1
+            && text.contains("never started: `payByHand`")
+            && text.contains("is 33%, below 60%"),
+        "{text}"
+    );
+
+    write(
+        "expense.tabane.json",
+        &read(EXAMPLE.into()).replace("> 1000", "> 2000"),
+    );
+    write(
+        "a.scenario.json",
+        &scenario.replace("A large", "<A> & \\u001b large"),
+    );
+    write(
+        "b.scenario.json",
+        &scenario.replace("\"start\"", "\"strat\""),
+    );
+    write(
+        "c.scenario.json",
+        &scenario.replace("expense.tabane", "gone.tabane"),
+    );
+    let (code, text) = test(&[]);
+    assert_eq!(code, 1);
+    for expected in [
+        "a.scenario.json:24:5: step 4, complete `managerApproval`\n  waiting: expected `financeApproval`, found nothing\n",
+        "decided at `largeClaim`: amount 1,250 ≤ 2,000",
+        "b.scenario.json:10:13: error[unknown-property]",
+        "cannot read ./gone.tabane.json",
+        "scenarios: 3, passed: 0, failed: 3",
+    ] {
+        assert!(text.contains(expected), "{expected}\n{text}");
+    }
+    let xml = read(folder.path().join("out.xml"));
+    assert!(
+        xml.contains(r#"tests="3" failures="1" errors="2""#),
+        "{xml}"
+    );
+    assert!(
+        xml.contains(r#"name="&lt;A&gt; &amp;   large claim needs finance""#),
+        "{xml}"
+    );
+    std::fs::create_dir(folder.path().join("empty")).unwrap();
+    assert_eq!(
+        json_of(tabane(&["test"]).arg(folder.path().join("empty"))).0,
+        1
+    );
+}
+
+#[test]
+fn test_takes_bpmn_files() {
+    let bpmn = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="urn:test">
+      <process id="order" isExecutable="true">
+        <startEvent id="start"/> <userTask id="enter"/> <exclusiveGateway id="size" default="small"/>
+        <userTask id="approve"/> <userTask id="chase"/> <endEvent id="end"/>
+        <boundaryEvent id="late" attachedToRef="approve">
+          <timerEventDefinition><timeDuration>P1D</timeDuration></timerEventDefinition>
+        </boundaryEvent>
+        <sequenceFlow id="a" sourceRef="start" targetRef="enter"/>
+        <sequenceFlow id="b" sourceRef="enter" targetRef="size"/>
+        <sequenceFlow id="large" sourceRef="size" targetRef="approve">
+          <conditionExpression>${total > 1000}</conditionExpression>
+        </sequenceFlow>
+        <sequenceFlow id="small" sourceRef="size" targetRef="end"/>
+        <sequenceFlow id="c" sourceRef="late" targetRef="chase"/>
+      </process></definitions>"#;
+    let scenario = json!({ "definitions": ["order.bpmn"], "steps": [
+        { "start": "order" },
+        { "complete": "enter", "data": { "total": 1250 }, "expect": { "waiting": [] } },
+        { "wait": "P1D", "expect": { "waiting": ["chase"] } },
+    ] });
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("order.bpmn"), bpmn).unwrap();
+    std::fs::write(folder.path().join("a.scenario.json"), scenario.to_string()).unwrap();
+    let (_, result) = json_of(tabane(&["test"]).arg(folder.path()));
+    let divergences = result["scenarios"][0]["divergences"].as_array().unwrap();
+    assert_eq!(divergences.len(), 1, "{result}");
+    assert_eq!(
+        divergences[0]["reasons"],
+        json!(["`size`: total 1,250 > 1,000, so `approve`"])
+    );
+    let coverage = &result["coverage"][0];
+    assert_eq!(
+        coverage["activities"]["missed"],
+        json!(["`end`"]),
+        "{coverage}"
+    );
+    assert_eq!(coverage["branches"]["missed"], json!(["`size` → `end`"]));
+    assert_eq!(coverage["branches"]["total"], 3);
+}

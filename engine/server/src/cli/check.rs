@@ -22,7 +22,7 @@ pub struct Check {
 }
 
 /// Reads just enough of an oversized file for it to be refused.
-fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| {
@@ -34,7 +34,7 @@ fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
 }
 
 /// `file:line:column: error[code]: message`, as editors and CI systems read it.
-fn locate(path: &Path, diagnostic: &Diagnostic) -> String {
+pub fn locate(path: &Path, diagnostic: &Diagnostic) -> String {
     let gap = if diagnostic.position.is_some() {
         ""
     } else {

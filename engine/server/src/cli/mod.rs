@@ -6,6 +6,7 @@ mod deploy;
 mod maintenance;
 mod run;
 mod serve;
+mod test;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -38,6 +39,8 @@ enum Command {
     Check(check::Check),
     /// Run one instance of a definition in memory.
     Run(run::Run),
+    /// Replay scenarios, and report their coverage.
+    Test(test::Test),
     /// Send a definition to a server.
     Deploy(deploy::Deploy),
     /// Delete old history from a store.
@@ -91,6 +94,7 @@ pub async fn main() -> ExitCode {
         Command::Serve(settings) => serve::serve(*settings, output).await,
         Command::Check(check) => Ok(check.run(output)),
         Command::Run(run) => run.run(output).await,
+        Command::Test(test) => test.run(output).await,
         Command::Deploy(deploy) => deploy.run(output).await,
         Command::Purge(purge) => purge.run(output).await,
         Command::Export(archive) => archive.export(output).await,

@@ -19,6 +19,7 @@ use super::watch::Watch;
 const START_TIME: Timestamp = Timestamp::from_millis(1_894_006_800_000);
 /// How often timers and mocks may set each other off in one step.
 const MOST_ROUNDS: u32 = 10_000;
+const MOST_DIVERGENCES: usize = 20;
 
 /// A step at which a run did not go as its scenario says. Ids are in backticks.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -93,7 +94,7 @@ impl Player {
         &self.watch.sent
     }
 
-    /// Goes through the steps for as long as they can be carried out.
+    /// Goes through the steps for as long as they can be carried out, and not too many have diverged.
     pub async fn play(&mut self, steps: &[Step]) -> Result<Vec<Divergence>> {
         let mut divergences = Vec::new();
         let mut expected = foldhash::HashMap::default();
@@ -101,7 +102,12 @@ impl Player {
             let mut found = self.check(step).await?;
             found.step = index + 1;
             expected.extend(found.instance.zip(step.expect.as_ref()));
-            if !found.differences.is_empty() && divergences.push_mut(found).is_fatal {
+            let is_last = found.is_fatal || divergences.len() + 1 == MOST_DIVERGENCES;
+            if found.differences.is_empty() {
+                continue;
+            }
+            divergences.push(found);
+            if is_last {
                 return Ok(divergences);
             }
         }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import * as ui from "./designer.js";
-import { withPage } from "./harness.js";
+import { withBrowser, withPage } from "./harness.js";
 
 const library = (page) => page.getByRole("dialog", { name: "Library" });
 const differences = (page) => page.getByRole("dialog", { name: "Comparison" }).locator(".differences").getByRole("button");
@@ -57,4 +57,18 @@ test("the exported SVG stands alone, and its names are text", () =>
     await page.goto(`data:image/svg+xml;charset=utf-8,${encodeURIComponent(text)}`);
     const words = await page.locator("text").allTextContents();
     for (const expected of ["<b>申請</b> & co", "Managers · due in 2 days", "Pay by hand"]) assert.ok(words.includes(expected), expected);
+  }));
+
+test("two tabs work on different processes without asking, and neither loses its own", () =>
+  withBrowser(async ({ open }) => {
+    const [first, second] = [await open(), await open()];
+    await ui.startBlank(second, "Other");
+    await ui.expectSaveStatus(second, "Saved");
+    await ui.rename(first, "Task: Submit claim", "Mine");
+    await ui.expectSaveStatus(first, "Saved");
+    await second.reload();
+    await second.getByRole("heading", { name: "Other" }).waitFor();
+    await second.close();
+    await ui.button(first, "Library").click();
+    await library(first).getByRole("listitem", { name: "Other" }).waitFor();
   }));

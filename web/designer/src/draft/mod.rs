@@ -2,6 +2,8 @@
 //!
 //! IndexedDB cannot finish a write while the page is leaving. An unsaved draft therefore goes to the tab's
 //! session storage at that moment, and the next page in the tab picks it up from there.
+//!
+//! Tabs share one stored draft. A tab that has another process open moves the stored one to the library.
 
 mod database;
 
@@ -15,10 +17,12 @@ use web_sys::Storage;
 
 use crate::document::Document;
 use crate::widgets::{banner, button, dynamic, nothing};
-use crate::{Studio, files, storage};
+use crate::{Studio, files, library, storage};
 use database::{Failure, Record};
 
 const JOURNAL: &str = "tabane-unsaved-draft";
+/// The tab's saved draft, by which it stays on its process when another tab has stored a different one.
+const OWN: &str = "tabane-own-draft";
 /// Milliseconds in which further edits join a write.
 const PAUSE: u32 = 100;
 
@@ -36,6 +40,33 @@ fn session() -> Option<Storage> {
 }
 
 pub async fn restore() -> Restored {
+    let stored = restore_latest().await;
+    let own =
+        session().and_then(|session| Document::from_draft(&session.get_item(OWN).ok()??).ok());
+    match (own, &stored.document) {
+        (Some(own), Some(other)) if !stored.is_unsaved && own.root().id() != other.root().id() => {
+            Restored {
+                document: Some(own),
+                ..Restored::default()
+            }
+        }
+        _ => stored,
+    }
+}
+
+/// Moves the stored draft to the library if it is of another process, and gives its token.
+async fn make_way_for(document: &Document) -> Option<String> {
+    let Record { token, text } = database::read().await.ok()??;
+    let stored = Document::from_draft(&text)
+        .ok()
+        .filter(|stored| stored.root().id() != document.root().id())?;
+    library::keep_unless_untouched(&stored)
+        .await
+        .ok()
+        .map(|()| token)
+}
+
+async fn restore_latest() -> Restored {
     let journal = session()
         .and_then(|session| session.get_item(JOURNAL).ok()?)
         .map(|stored| Record::decode(&stored));
@@ -112,6 +143,7 @@ impl Autosave {
     /// Says whether the draft will be there after a reload.
     fn keep_in_session(self) -> bool {
         if untrack(|| self.is_saved()) {
+            session().map(|session| session.set_item(OWN, &self.studio.draft().to_draft()));
             return true;
         }
         let record = Record {
@@ -140,6 +172,12 @@ impl Autosave {
                 if let Err(failure) = database::write(&record, (!overwrite).then_some(&known)).await
                 {
                     self.known.write_value().pop();
+                    if failure == Failure::Conflict
+                        && let Some(token) = make_way_for(&document).await
+                    {
+                        self.known.write_value().push(token);
+                        continue;
+                    }
                     self.failure.set(Some(failure));
                     break;
                 }
@@ -154,7 +192,7 @@ impl Autosave {
         self.known.set_value(vec![token]);
         self.saved.set(Some(document));
         self.failure.set(None);
-        session().map(|session| session.remove_item(JOURNAL));
+        session().map(|session| [JOURNAL, OWN].map(|name| session.remove_item(name)));
     }
 
     fn load_stored(self) {

@@ -25,6 +25,13 @@ async fn keep(document: &Document) -> Result<bool> {
     Shelf::open().await?.keep(document).await
 }
 
+pub async fn keep_unless_untouched(document: &Document) -> Result {
+    if !templates::is_untouched(document) {
+        keep(document).await?;
+    }
+    Ok(())
+}
+
 async fn versions() -> Result<Vec<Version>> {
     Shelf::open().await?.versions().await
 }
@@ -36,9 +43,7 @@ pub fn keep_what_is_replaced(studio: Studio) {
         if let Some(last) = last.filter(|last| last.root().key != draft.root().key) {
             studio.opened.set_value(draft.clone());
             spawn_local(async move {
-                if !templates::is_untouched(&last)
-                    && let Err(error) = keep(&last).await
-                {
+                if let Err(error) = keep_unless_untouched(&last).await {
                     let title = last.title(last.root());
                     studio.tell(format!(
                         "{} {title} is not in the library, but Undo brings it back.",

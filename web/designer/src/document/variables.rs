@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde_json::{Value, json};
-use tabane_expr::{Expression, is_identifier};
+use tabane_expr::{Expression, Name, Place, is_identifier};
 
 use super::{Change, Document, Key, Kind, Node, Outcome, Slot, count};
 
@@ -12,6 +12,8 @@ use super::{Change, Document, Key, Kind, Node, Outcome, Slot, count};
 pub enum Role {
     Plain,
     Expression,
+    /// What is written: a variable, or a part of one.
+    Place,
     /// Text with `${…}` parts.
     Template,
     /// The bare name of a variable.
@@ -25,6 +27,7 @@ impl Role {
         match steps(pointer)[..] {
             ["variables", _, "name"] | ["item" | "index" | "variable"] => Self::Declaration,
             ["form", _, "name"] if node.fields["output"].is_null() => Self::Name,
+            ["set" | "output", _, "to"] | ["collect", "to"] | ["counters", _] => Self::Place,
             ["idVariable"] | ["change", "variable"] => Self::Name,
             ["output", _, "value"] if node.fields["outputSeesCalled"] == true => Self::Plain,
             ["signal"] if node.kind == Kind::Signal => Self::Template,
@@ -32,7 +35,7 @@ impl Role {
             ["from" | "to"] if node.kind == Kind::ForEach => Self::Expression,
             ["message"] if node.kind == Kind::Throw => Self::Template,
             ["when" | "condition" | "join" | "in" | "completeWhen" | "completeAfter"]
-            | ["collect" | "counters" | "input" | "data" | "run", ..]
+            | ["collect" | "input" | "data" | "run", ..]
             | ["condition", "when"]
             | ["set" | "output", _, _]
             | ["batch", "key"]
@@ -47,28 +50,25 @@ impl Role {
     }
 
     /// The names in a text of this role, each with its places. `None` if the text cannot be parsed.
-    fn names(self, text: &str) -> Option<Vec<(String, Vec<Range<usize>>)>> {
-        let parsed = match self {
-            Self::Expression => Expression::parse(text),
-            Self::Template => Expression::parse_template(text),
-            Self::Name => return Some(vec![(text.into(), Vec::from([0..text.len()]))]),
-            Self::Plain | Self::Declaration => return Some(Vec::new()),
-        };
-        let parsed = parsed.ok()?;
-        let names = parsed.names().iter();
-        Some(
-            names
-                .map(|name| (name.text.to_string(), name.spans.clone()))
-                .collect(),
-        )
+    fn names(self, text: &str) -> Option<Vec<Name>> {
+        Some(match self {
+            Self::Expression => Expression::parse(text).ok()?.names().to_vec(),
+            Self::Template => Expression::parse_template(text).ok()?.names().to_vec(),
+            Self::Place => Place::parse(text).ok()?.names().to_vec(),
+            Self::Name => vec![Name {
+                text: text.into(),
+                spans: Vec::from_iter([0..text.len()]),
+            }],
+            Self::Plain | Self::Declaration => Vec::new(),
+        })
     }
 
     fn places(self, text: &str, name: &str) -> Option<Vec<Range<usize>>> {
         let found = self
             .names(text)?
             .into_iter()
-            .find(|(other, _)| other == name);
-        Some(found.map(|(_, places)| places).unwrap_or_default())
+            .find(|other| &*other.text == name);
+        Some(found.map(|found| found.spans).unwrap_or_default())
     }
 }
 
@@ -183,9 +183,9 @@ impl Document {
     pub(super) fn variables_used_by(&self, node: &Node) -> Vec<Variable<'_>> {
         let mut used = Vec::new();
         for (pointer, text) in node.texts() {
-            for (name, _) in Role::of(node, &pointer).names(text).unwrap_or_default() {
+            for name in Role::of(node, &pointer).names(text).unwrap_or_default() {
                 used.extend(
-                    self.resolve(node.key, &pointer, &name)
+                    self.resolve(node.key, &pointer, &name.text)
                         .filter(|found| !found.pointer.is_empty()),
                 );
             }
@@ -263,7 +263,8 @@ impl Document {
             let (role, mut renamed) = (Role::of(node, pointer), (*text).to_owned());
             let places = role.places(text, old).unwrap_or_default();
             for place in places.iter().rev() {
-                renamed.replace_range(place.clone(), new);
+                // A place may have quotes, as in `execution.setVariable('amount', 1)`.
+                renamed.replace_range(place.clone(), &text[place.clone()].replacen(old, new, 1));
             }
             let meant = change.document.resolve(node.key, pointer, new);
             // A lambda's parameter of the new name would take some of the places.
@@ -369,7 +370,7 @@ mod tests {
             "id": "p",
             "variables": [{ "name": "n" }, { "name": "m", "initial": "n" }],
             "body": { "steps": [
-                assign("outer", "n.n + size('n') + size(filter([n], x -> x > n)) + size(map([], n -> n))"),
+                assign("outer", "n.n + size('n') + size(filter([n], x -> x > n)) + size(map([], n -> n)) + var:get('n')"),
                 { "id": "note", "kind": "exit", "reason": "n is ${n}" },
                 { "id": "inner", "kind": "scope", "variables": [{ "name": "n" }, { "name": "k" }], "body": assign("hidden", "n + m") },
             ] },
@@ -386,7 +387,7 @@ mod tests {
         let set = |id| &renamed[key(&renamed, id)].fields["set"][0];
         assert_eq!(
             *set("outer"),
-            json!({ "to": "sum", "value": "sum.n + size('n') + size(filter([sum], x -> x > sum)) + size(map([], n -> n))" })
+            json!({ "to": "sum", "value": "sum.n + size('n') + size(filter([sum], x -> x > sum)) + size(map([], n -> n)) + var:get('sum')" })
         );
         assert_eq!(*set("hidden"), json!({ "to": "n", "value": "n + m" }));
         assert_eq!(renamed[key(&renamed, "note")].text("reason"), "n is ${sum}");

@@ -29,7 +29,7 @@ fn expects_name(role: Role, before: &str) -> bool {
             Some((_, part)) if !part.contains('}') => part,
             _ => return false,
         },
-        Role::Expression | Role::Name => before,
+        Role::Expression | Role::Place | Role::Name => before,
         Role::Plain | Role::Declaration => return false,
     };
     let (mut quote, mut characters) = (None, expression.chars());
@@ -86,8 +86,7 @@ pub fn complete(
             });
         }
     }
-    let is_written =
-        role == Role::Name || pointer.ends_with("/to") && pointer != "/to" || pointer == "/join";
+    let is_written = matches!(role, Role::Name | Role::Place) || pointer == "/join";
     for function in tabane_expr::functions().iter().filter(|_| !is_written) {
         if function.name.to_lowercase().starts_with(&begun) {
             let (label, hint) = (function.signature.into(), function.summary.into());

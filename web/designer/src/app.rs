@@ -41,8 +41,8 @@ fn page(mut restored: Restored) -> AnyView {
         "centre",
         vec![
             div("strip", vec![switch, run.invitation()]),
-            canvas::view(studio),
             source,
+            canvas::view(studio),
             library::blank_state(studio),
             notice(studio),
         ],

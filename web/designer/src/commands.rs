@@ -358,9 +358,10 @@ impl Studio {
     pub(crate) fn press_anywhere(self, event: &KeyboardEvent) {
         let keys = shortcut(event).replace("Ctrl+Y", "Ctrl+Shift+Z");
         let is_typing = closest(event, "input, textarea, select").is_some();
-        // Search boxes and the source keep the browser's own undo.
-        let is_for_the_box =
-            keys.ends_with("+Z") && closest(event, "[type=search], .source").is_some();
+        // Search boxes and the source keep the browser's own undo, and the source its search.
+        let is_for_the_box = keys.ends_with("+Z")
+            && closest(event, "[type=search], .source").is_some()
+            || keys == "Ctrl+F" && closest(event, ".source").is_some();
         if is_for_the_box || is_typing && !keys.starts_with("Ctrl+") || event.default_prevented() {
             return;
         }

@@ -14,6 +14,7 @@ pub mod document;
 mod draft;
 mod files;
 pub mod inspector;
+mod keyed;
 pub mod layout;
 mod library;
 pub mod outline;

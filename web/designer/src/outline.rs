@@ -179,13 +179,14 @@ pub fn tree(studio: Studio) -> AnyView {
     .into_any()
 }
 
-fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
+fn item(studio: Studio, placed: ReadSignal<Row>) -> AnyView {
     let row = move || placed.get();
     let key = placed.get_untracked().key;
     let level = Memo::new(move |_| row().level);
+    let expanded = Memo::new(move |_| row().expanded);
     let look = Memo::new(move |_| {
         studio.read(key, |document, node| {
-            let marks = Marks::of(studio, node, row().expanded == Some(false));
+            let marks = Marks::of(studio, node, expanded.get() == Some(false));
             (
                 node.icon(),
                 document.title(node),
@@ -205,7 +206,10 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
     let content = move || {
         let (icon_name, title, kind, _, marks) = look.get();
         vec![
-            div("twisty", vec![icon("chevron")]),
+            div(
+                "twisty",
+                Vec::from_iter(expanded.get().map(|_| icon("chevron"))),
+            ),
             icon(icon_name),
             span("unseen", kind),
             span("title", title),
@@ -224,7 +228,7 @@ fn item(studio: Studio, placed: Memo<Row>) -> AnyView {
             aria-description=move || look.with(|(.., detail, marks)| marks.description(detail))
             aria-posinset=move || row().position.to_string()
             aria-setsize=move || row().siblings.to_string()
-            aria-expanded=move || row().expanded.map(|expanded| expanded.to_string())
+            aria-expanded=move || expanded.get().map(|expanded| expanded.to_string())
             aria-selected=move || studio.is_selected(key).to_string()
         >
             {dynamic(content)}

@@ -139,6 +139,9 @@ impl Marks {
     }
 
     pub fn badges(&self) -> AnyView {
+        if *self == Self::default() {
+            return ().into_any();
+        }
         let state = self.status.as_ref().map(Status::badge);
         let value = self
             .value

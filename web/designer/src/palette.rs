@@ -40,7 +40,10 @@ impl Studio {
     /// Makes an edit that adds a node, and puts the caret in one of its fields.
     pub(crate) fn create(self, outcome: Outcome, field: &str) {
         match self.edit(outcome) {
-            Some(key) if !self.current().is_lane(&self.current()[key]) => self.inspect(key, field),
+            Some(key) if !self.current().is_lane(&self.current()[key]) => {
+                self.naming.set_value((field == "/name").then_some(key));
+                self.inspect(key, field)
+            }
             _ => self.focus_centre(),
         }
     }

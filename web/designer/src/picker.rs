@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gloo::timers::callback::Timeout;
 use leptos::html::Dialog;
 use leptos::prelude::*;
 use web_sys::KeyboardEvent;
@@ -93,17 +94,13 @@ impl Studio {
 pub(crate) fn dialog(studio: Studio) -> AnyView {
     let element = NodeRef::<Dialog>::new();
     let (query, active) = (RwSignal::new(String::new()), RwSignal::new(0_usize));
-    let title = move || {
-        studio
-            .picker
-            .read()
-            .as_ref()
-            .map(|picker| picker.title.clone())
-    };
+    // It stays in the hidden dialog for a moment, as taking it down would delay the frame that shows the choice.
+    let shown = RwSignal::new(None::<Picker>);
+    let title = move || shown.read().as_ref().map(|picker| picker.title.clone());
     let matches = move || -> Vec<Choice> {
         let Some(Picker {
             choices, reader, ..
-        }) = studio.picker.get()
+        }) = shown.get()
         else {
             return Vec::new();
         };
@@ -146,16 +143,19 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
             }
         }
     };
-    Effect::new(move || {
-        let Some(dialog) = element.get() else { return };
-        if studio.picker.read().is_some() {
+    Effect::new(move |_: Option<Option<Timeout>>| {
+        let dialog = element.get()?;
+        if let Some(picker) = studio.picker.get() {
+            shown.set(Some(picker));
             query.set(String::new());
             active.set(0);
             // A modal dialog would make the browser restyle the whole page, twice. This one covers it instead.
             dialog.show();
             studio.focus(&[".picker input"]);
+            None
         } else {
             dialog.close();
+            Some(Timeout::new(100, move || shown.set(None)))
         }
     });
     let on_key = move |event: KeyboardEvent| {
@@ -191,12 +191,10 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
         }
         .into_any()
     };
-    let help = dynamic(
-        move || match studio.picker.get().and_then(|picker| picker.reader) {
-            Some(reader) => div("help", vec![prose(reader.help)]),
-            None => nothing(),
-        },
-    );
+    let help = dynamic(move || match shown.get().and_then(|picker| picker.reader) {
+        Some(reader) => div("help", vec![prose(reader.help)]),
+        None => nothing(),
+    });
     let on_click = move |event: web_sys::MouseEvent| {
         let clicked = closest(&event, "[role=option]")
             .and_then(|option| option.id().strip_prefix("choice-")?.parse().ok());

@@ -122,11 +122,7 @@ fn severity(is_error: bool) -> &'static str {
 pub(crate) fn keep_validating(studio: Studio) {
     Effect::new(move |_: Option<Timeout>| {
         let document = studio.document.get();
-        let delay = if document.nodes().nth(200).is_some() {
-            250
-        } else {
-            20
-        };
+        let delay = if document.is_large() { 250 } else { 20 };
         Timeout::new(delay, move || {
             studio.problems.set(Arc::new(Problems::of(&document)))
         })

@@ -86,6 +86,8 @@ pub struct Studio {
     pub(crate) shows_source: RwSignal<bool>,
     /// The draft as it was when it was opened.
     pub(crate) opened: StoredValue<Arc<Document>>,
+    /// A node that has just been added, and whose name is about to be typed.
+    pub(crate) naming: StoredValue<Option<Key>>,
     /// The element around all of the designer.
     pub(crate) root: NodeRef<Div>,
 }
@@ -102,6 +104,7 @@ impl Studio {
             query: RwSignal::default(),
             dialog: RwSignal::default(),
             shows_source: RwSignal::default(),
+            naming: StoredValue::default(),
             root: NodeRef::new(),
             version: RwSignal::default(),
             problems: RwSignal::default(),

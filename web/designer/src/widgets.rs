@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 use leptos::svg;
 use wasm_bindgen::{JsCast, JsValue};
@@ -11,13 +11,16 @@ use web_sys::{
     ScrollLogicalPosition,
 };
 
+pub use crate::keyed::keyed;
+
 pub type Action = Arc<dyn Fn() + Send + Sync>;
 
 /// One of the symbols in `www/icons.svg`.
 pub fn icon(name: &'static str) -> AnyView {
-    let symbol = svg::r#use().attr("href", format!("#icon-{name}"));
+    let symbol = svg::path().attr("d", crate::layout::svg::icon_path(name));
     svg::svg()
         .attr("class", "icon")
+        .attr("viewBox", "0 0 24 24")
         .attr("aria-hidden", "true")
         .child(symbol)
         .into_any()
@@ -150,27 +153,6 @@ pub fn nothing() -> AnyView {
     ().into_any()
 }
 
-/// A list whose items keep their elements for as long as their ids stay, and follow their values.
-pub fn keyed<T: Copy + PartialEq + Send + Sync + 'static>(
-    items: impl Fn() -> Vec<(u64, T)> + Send + Sync + 'static,
-    render: impl Fn(Memo<T>) -> AnyView + Send + Sync + 'static,
-) -> AnyView {
-    let indexed = Memo::new(move |_| {
-        let items = items();
-        (
-            items.iter().map(|(id, _)| *id).collect::<Vec<_>>(),
-            items.into_iter().collect::<HashMap<_, _>>(),
-        )
-    });
-    let item = move |id: u64| {
-        let first = indexed.read_untracked().1[&id];
-        render(Memo::new(move |last| {
-            *indexed.read().1.get(&id).or(last).unwrap_or(&first)
-        }))
-    };
-    by_id(Memo::new(move |_| indexed.read().0.clone()), Arc::new(item))
-}
-
 /// Each item is made once, and discarded when its id leaves the list.
 pub fn by_id(ids: Memo<Vec<u64>>, render: Arc<dyn Fn(u64) -> AnyView + Send + Sync>) -> AnyView {
     view! { <For each=move || ids.get() key=|id| *id children=move |id| render(id) /> }.into_any()
@@ -218,6 +200,19 @@ pub fn after_render(action: impl FnOnce() + 'static) {
         });
     }
     erased(Box::new(action));
+}
+
+/// A view that is drawn only after the next frame, which then comes sooner.
+pub fn deferred(render: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    let is_due = RwSignal::new(false);
+    request_animation_frame(move || _ = Timeout::new(0, move || _ = is_due.try_set(true)).forget());
+    dynamic(move || {
+        if is_due.get() {
+            untrack(&render)
+        } else {
+            nothing()
+        }
+    })
 }
 
 /// Focuses the first of these selectors that matches, once it has been drawn.

@@ -130,9 +130,12 @@ pub fn view(studio: Studio) -> AnyView {
         "-" => viewport.zoom_by(0.8, None),
         "0" => viewport.fit(),
         _ => studio.press(&event, &|| {
-            studio
-                .current()
-                .rows(&|key| studio.collapsed.read_untracked().contains(&key))
+            let (document, collapsed) = (studio.current(), studio.collapsed.read_untracked());
+            let is_collapsed = |key| {
+                collapsed.contains(&key) && Arrangement::can_collapse(&document, &document[key])
+            };
+            document
+                .rows(&is_collapsed)
                 .iter()
                 .map(|row| row.key)
                 .collect()

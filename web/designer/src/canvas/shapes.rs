@@ -30,7 +30,7 @@ struct Look {
     is_passed_over: bool,
 }
 
-pub fn shape(studio: Studio, shape: Memo<Shape>) -> AnyView {
+pub fn shape(studio: Studio, shape: ReadSignal<Shape>) -> AnyView {
     let Shape { key, form, .. } = shape.get_untracked();
     let look = Memo::new(move |_| {
         studio.read(key, |document, node| {
@@ -164,7 +164,7 @@ pub fn gap_id(gap: Gap) -> u64 {
     u64::from(gap.key().0) << 8 | side
 }
 
-pub fn gap(studio: Studio, placed: Memo<(Gap, Point)>) -> AnyView {
+pub fn gap(studio: Studio, placed: ReadSignal<(Gap, Point)>) -> AnyView {
     let gap = placed.get_untracked().0;
     let label = Memo::new(move |_| {
         studio.read(gap.key(), |document, node| match gap {
@@ -190,9 +190,7 @@ pub fn gap(studio: Studio, placed: Memo<(Gap, Point)>) -> AnyView {
             title=move || label.get()
             aria-label=move || label.get()
             on:click=move |_| studio.add_at(gap)
-        >
-            {icon("plus")}
-        </button>
+        ></button>
     }
     .into_any()
 }

@@ -19,7 +19,7 @@ const LEAST_OPENING_ZOOM: f64 = 0.75;
 const OVERSCAN: i32 = 160;
 
 /// What is selected is brought this far inside the edges.
-const MARGIN: f64 = 40.0;
+const MARGIN: f64 = 72.0;
 
 #[derive(Clone, Copy)]
 pub struct Viewport {
@@ -118,7 +118,8 @@ impl Viewport {
             studio.open_panel.track();
             studio.mode.track();
             studio.problems.track();
-            after_render(move || viewport.measure());
+            // Drawing ahead now spares the next edit from doing so.
+            after_render(move || viewport.cover(OVERSCAN * 4 / 5));
         });
         window_event_listener(leptos::ev::resize, move |_| viewport.measure());
         viewport
@@ -146,8 +147,11 @@ impl Viewport {
                 let showing = |scroll: f64, offset: i32, start: i32, end: i32, room: i32| {
                     let at = |point: i32| f64::from(offset) + f64::from(point) * zoom;
                     let is_in_view = at(start) >= scroll && at(end) <= scroll + f64::from(room);
+                    let middle = (at(start) + at(end) - f64::from(room)) / 2.0;
                     if is_in_view {
                         scroll
+                    } else if (middle - scroll).abs() > f64::from(room) {
+                        middle
                     } else {
                         scroll
                             .max(at(end) + MARGIN - f64::from(room))
@@ -193,6 +197,11 @@ impl Viewport {
     }
 
     pub fn measure(self) {
+        self.cover(0);
+    }
+
+    /// Sees that what is in view is drawn, and at least this far around it.
+    fn cover(self, margin: i32) {
         let Some(canvas) = self.element.get_untracked() else {
             return;
         };
@@ -204,10 +213,11 @@ impl Viewport {
             self.to_scene((frame.right(), frame.bottom())),
         ]);
         let drawn = self.window.get_untracked();
-        let is_covered = drawn.x <= seen.x
-            && drawn.y <= seen.y
-            && drawn.right() >= seen.right()
-            && drawn.bottom() >= seen.bottom();
+        let wanted = seen.grown(margin, margin);
+        let is_covered = drawn.x <= wanted.x
+            && drawn.y <= wanted.y
+            && drawn.right() >= wanted.right()
+            && drawn.bottom() >= wanted.bottom();
         if !is_covered || drawn.height > seen.height + 3 * OVERSCAN {
             self.window.set(seen.grown(OVERSCAN, OVERSCAN));
         }

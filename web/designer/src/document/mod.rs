@@ -154,6 +154,11 @@ impl Document {
         self.order.len() == 2 && self.is_lane(&self.order[1])
     }
 
+    /// Whether work on all of the process would be felt.
+    pub fn is_large(&self) -> bool {
+        self.order.len() > 200
+    }
+
     /// A node and all that it holds, parents before their children.
     pub fn subtree(&self, key: Key) -> impl Iterator<Item = &Node> {
         let (mut last, start) = (&self[key], self.entries[&key].rank);

@@ -14,7 +14,8 @@ use web_sys::KeyboardEvent;
 
 use crate::document::{Key, Kind, Node, Slot, count};
 use crate::widgets::{
-    button, by_id, closest, div, dynamic, heading, icon, icon_button, nothing, prose, span,
+    button, by_id, closest, deferred, div, dynamic, heading, icon, icon_button, nothing, prose,
+    span,
 };
 use crate::{Studio, commands, problems};
 use controls::control;
@@ -113,19 +114,29 @@ fn form(studio: Studio, key: Key) -> AnyView {
         span("purpose", about.purpose.into()),
         problems_at(studio, key, Box::new(is_general)),
     ];
-    let (advanced, essential): (Vec<&Field>, Vec<_>) =
+    let (advanced, mut essential): (Vec<&Field>, Vec<_>) =
         fields::of(node).partition(|field| field.advanced);
-    parts.extend(
-        essential
-            .into_iter()
-            .map(|field| control(studio, key, *field, "", "")),
-    );
-    parts.extend([
-        cases(studio, key),
-        connections(studio, key),
-        shortcuts(studio, key),
-    ]);
-    parts.extend((!advanced.is_empty()).then(|| more_settings(studio, node, advanced)));
+    let draw = move |field: &Field| control(studio, key, *field, "", "");
+    parts.extend((!essential.is_empty()).then(|| draw(essential.remove(0))));
+    let node = node.clone();
+    let rest = move || {
+        let mut parts: Vec<_> = essential.iter().map(|field| draw(field)).collect();
+        parts.extend([
+            cases(studio, key),
+            connections(studio, key),
+            shortcuts(studio, key),
+        ]);
+        parts
+            .extend((!advanced.is_empty()).then(|| more_settings(studio, &node, advanced.clone())));
+        parts.into_any()
+    };
+    // In a large process, the frame that adds a step has time for its name alone.
+    let is_being_named = studio.naming.try_update_value(Option::take) == Some(Some(key));
+    parts.push(if is_being_named && document.is_large() {
+        deferred(rest)
+    } else {
+        rest()
+    });
     let on_key = move |event: KeyboardEvent| {
         let leaves = match commands::shortcut(&event).as_str() {
             "Shift+Enter" if closest(&event, "input").is_some() && !event.is_composing() => {

@@ -2,6 +2,9 @@
 //! and the page overrides them by class.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::caption::hundredths_of_em;
 use super::{Arrangement, Caption, Form, Rect, Scene, Shape, Stroke, rounded_path};
@@ -10,6 +13,18 @@ use crate::document::{Document, Key, Verdict};
 const ICONS: &str = include_str!("../../../../www/icons.svg");
 const LINE: &str = "#64748b";
 const SLATE: &str = "#334155";
+
+/// The path data of a symbol in `www/icons.svg`.
+pub fn icon_path(name: &str) -> Option<&'static str> {
+    static PATHS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        let symbol = |line: &'static str| {
+            let (name, rest) = line.split_once("id=\"icon-")?.1.split_once('"')?;
+            Some((name, rest.split_once(" d=\"")?.1.split_once('"')?.0))
+        };
+        ICONS.lines().filter_map(symbol).collect()
+    });
+    PATHS.get(name).copied()
+}
 
 fn escape(text: &str) -> String {
     let allowed = |c: char| {
@@ -85,10 +100,7 @@ impl Picture {
     }
 
     fn icon(&mut self, name: &str, x: i32, middle: i32) {
-        let symbol = ICONS
-            .split_once(&format!("\"icon-{name}\""))
-            .and_then(|(_, rest)| rest.split_once(" d=\""));
-        if let Some((data, _)) = symbol.and_then(|(_, rest)| rest.split_once('"')) {
+        if let Some(data) = icon_path(name) {
             let top = middle - 8;
             self.add(format_args!(
                 r#"<path class="strong" d="{data}" transform="translate({x} {top}) scale(.667)" stroke="{SLATE}" stroke-width="1.9"/>"#

@@ -115,7 +115,12 @@ impl Control {
                 })
             };
             let parts = vec![
-                element("summary", "", None, vec![icon("chevron"), sample]),
+                element(
+                    "summary",
+                    "",
+                    None,
+                    vec![div("disclosure", vec![icon("chevron")]), sample],
+                ),
                 div("item", settings.iter().map(setting).collect()),
             ];
             div(

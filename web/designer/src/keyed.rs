@@ -1,0 +1,86 @@
+//! A list that touches as little of the page as it can. Leptos's own moves every element after an insertion
+//! when another leaves the end, and the browser then styles them all again.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use leptos::prelude::*;
+use leptos::tachys::view::any_view::AnyViewState;
+use web_sys::Element;
+
+struct Item {
+    /// Its place in the last list.
+    index: usize,
+    state: AnyViewState,
+    element: Element,
+    owner: Owner,
+}
+
+/// A list whose items keep their elements for as long as their ids stay, and follow their values. Each item is
+/// one element.
+pub fn keyed<T: Copy + PartialEq + Send + Sync + 'static>(
+    items: impl Fn() -> Vec<(u64, T)> + Send + Sync + 'static,
+    render: impl Fn(ReadSignal<T>) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    let values = StoredValue::new(HashMap::<u64, RwSignal<T>>::default());
+    let latest = StoredValue::new(HashMap::<u64, T>::default());
+    let ids = move || {
+        let items = items();
+        latest.set_value(items.iter().copied().collect());
+        values.write_value().retain(|id, signal| {
+            let value = latest.read_value().get(id).copied();
+            value
+                .inspect(|value| {
+                    signal.maybe_update(|old| std::mem::replace(old, *value) != *value)
+                })
+                .is_some()
+        });
+        items.iter().map(|(id, _)| *id).collect()
+    };
+    let item = move |id| {
+        let signal = RwSignal::new(latest.read_value()[&id]);
+        values.write_value().insert(id, signal);
+        render(signal.read_only())
+    };
+    list(Box::new(ids), Arc::new(item))
+}
+
+fn list(ids: Box<dyn Fn() -> Vec<u64>>, render: Arc<dyn Fn(u64) -> AnyView>) -> AnyView {
+    let (holder, owner) = (NodeRef::<leptos::html::Div>::new(), Owner::new());
+    let shown = StoredValue::new_local(HashMap::<u64, Item>::default());
+    Effect::new(move || {
+        let Some(holder) = holder.get() else { return };
+        let (ids, mut old) = (ids(), std::mem::take(&mut *shown.write_value()));
+        let mut new = HashMap::default();
+        // From the end, so that each item has the one that follows it to be put before.
+        let (mut next, mut lowest) = (None::<Element>, usize::MAX);
+        for (index, id) in ids.into_iter().enumerate().rev() {
+            let kept = old.remove(&id);
+            let stays = kept.as_ref().is_some_and(|item| item.index < lowest);
+            let mut item = kept.unwrap_or_else(|| {
+                let owner = owner.child();
+                let state = owner.with(|| untrack(|| render(id).build()));
+                Item {
+                    index,
+                    element: state.elements().remove(0),
+                    state,
+                    owner,
+                }
+            });
+            if stays {
+                lowest = item.index;
+            } else {
+                item.state.mount(&holder, next.as_deref());
+            }
+            (item.index, next) = (index, Some(item.element.clone()));
+            new.insert(id, item);
+        }
+        for item in old.into_values() {
+            item.element.remove();
+            drop(item.state);
+            item.owner.cleanup();
+        }
+        shown.set_value(new);
+    });
+    view! { <div role="none" node_ref=holder></div> }.into_any()
+}

@@ -1,6 +1,7 @@
 // DBOS in this process, under the load that src/main.rs makes: node dbos.js WORKLOAD SECONDS URL SCHEMA
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { DBOS } from "@dbos-inc/dbos-sdk";
 
 const CLIENTS = 32;
@@ -58,4 +59,5 @@ for (const length of [WARM_UP_SECONDS, Number(seconds)]) {
   const p99 = times.sort((a, b) => a - b)[Math.floor(times.length * 0.99)];
   console.log(JSON.stringify({ instances: times.length, seconds: (performance.now() - begin) / 1000, p99, stored }));
 }
+await once(process.stdin.resume(), "end");
 await DBOS.shutdown();

@@ -46,7 +46,8 @@ fn variables(workload: &str, number: u64) -> Value {
 }
 
 /// Has each client run one instance after another, and returns how many that made. It prints a line once it is
-/// warm, and another with its figures, so that whoever reads them can tell the CPU time in between.
+/// warm, and another with its figures, so that whoever reads them can tell the CPU time in between. Then it
+/// waits for a line of input, or for its end.
 async fn load(seconds: f64, run: impl AsyncFn(usize, u64) -> Result<()>) -> Result<u64> {
     let (started, times) = (Cell::new(0), RefCell::new(Vec::new()));
     for length in [WARM_UP, Duration::from_secs_f64(seconds)] {
@@ -66,6 +67,7 @@ async fn load(seconds: f64, run: impl AsyncFn(usize, u64) -> Result<()>) -> Resu
         let figures = json!({ "instances": times.len(), "seconds": seconds, "p99": p99, "stored": started.get() });
         println!("{figures}");
     }
+    std::io::stdin().read_line(&mut String::new())?;
     Ok(started.get())
 }
 

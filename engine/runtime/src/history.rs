@@ -209,6 +209,9 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn write_histories(&mut self) {
+        if self.histories.is_empty() {
+            return;
+        }
         for (id, history) in std::mem::take(&mut self.histories) {
             self.write_history(id, history);
         }

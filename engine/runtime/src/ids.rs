@@ -1,9 +1,10 @@
 //! Ids. People and JSON see them as text, and should treat them as opaque.
 
 use std::fmt::{self, Display};
+use std::marker::PhantomData;
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::error::{Error, ErrorCode};
 
@@ -54,16 +55,42 @@ impl From<Id> for WorkId {
 }
 
 impl WorkId {
-    /// Its text, behind a prefix. This is on the path of every job, and several times quicker than `format!`.
+    /// Lends its text. This is on the path of every job, and several times quicker than `format!`.
+    fn with_text<T>(self, take: impl FnOnce(&str) -> T) -> T {
+        take(self.spell(&mut [0; LONGEST_TEXT]))
+    }
+
+    fn spell(self, buffer: &mut [u8; LONGEST_TEXT]) -> &str {
+        let mut start = LONGEST_TEXT;
+        if self.number != 0 {
+            start = spell_before(start, self.number, buffer) - 1;
+            buffer[start] = b'-';
+        }
+        start = spell_before(start, self.owner.0, buffer);
+        str::from_utf8(&buffer[start..]).unwrap_or_default()
+    }
+
     pub(crate) fn with_prefix(self, prefix: &str) -> String {
-        let (mut owner, mut number) = (itoa::Buffer::new(), itoa::Buffer::new());
-        let parts = [
-            prefix,
-            owner.format(self.owner.0),
-            "-",
-            number.format(self.number),
-        ];
-        parts[..if self.number == 0 { 2 } else { 4 }].concat()
+        self.with_text(|text| {
+            let mut whole = String::with_capacity(prefix.len() + text.len());
+            whole.extend([prefix, text]);
+            whole
+        })
+    }
+}
+
+/// Two numbers of 64 bits, and a hyphen.
+const LONGEST_TEXT: usize = 41;
+
+/// Returns where the digits start.
+fn spell_before(mut end: usize, mut number: u64, buffer: &mut [u8]) -> usize {
+    loop {
+        end -= 1;
+        buffer[end] = b'0' + (number % 10) as u8;
+        number /= 10;
+        if number == 0 {
+            return end;
+        }
     }
 }
 
@@ -75,7 +102,7 @@ impl Display for Id {
 
 impl Display for WorkId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.with_prefix(""))
+        self.with_text(|text| formatter.write_str(text))
     }
 }
 
@@ -108,6 +135,20 @@ impl FromStr for WorkId {
     }
 }
 
+struct FromText<T>(PhantomData<T>);
+
+impl<T: FromStr<Err = Error>> de::Visitor<'_> for FromText<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
 /// Text where people read it, and numbers where it is stored.
 macro_rules! serde_as_text_or {
     ($type:ty, $numbers:ty, |$id:ident| $split:expr, |$parts:pat_param| $join:expr) => {
@@ -115,7 +156,7 @@ macro_rules! serde_as_text_or {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 let $id = self;
                 if serializer.is_human_readable() {
-                    serializer.serialize_str(&WorkId::from(*self).with_prefix(""))
+                    WorkId::from(*self).with_text(|text| serializer.serialize_str(text))
                 } else {
                     $split.serialize(serializer)
                 }
@@ -125,9 +166,7 @@ macro_rules! serde_as_text_or {
         impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 if deserializer.is_human_readable() {
-                    String::deserialize(deserializer)?
-                        .parse()
-                        .map_err(serde::de::Error::custom)
+                    deserializer.deserialize_str(FromText(PhantomData))
                 } else {
                     <$numbers>::deserialize(deserializer).map(|$parts| $join)
                 }

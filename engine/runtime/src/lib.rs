@@ -37,7 +37,7 @@ pub mod waits;
 
 pub use caller::{Caller, Role};
 pub use clock::VirtualClock;
-pub use engine::{Command, Engine, Lookup, Options, Page, Paging, Query};
+pub use engine::{Command, Engine, Lookup, Options, Page, Paging, Query, erased};
 #[cfg(not(target_family = "wasm"))]
 pub use environment::SystemEnvironment;
 pub use environment::{Environment, Notice, Subject};

@@ -38,3 +38,46 @@ pub(crate) type IndexMap<K, V> = indexmap::IndexMap<K, V, RandomState>;
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// Each use of the standard library's sort is 7 kB of wasm, so there a heap sort stands in.
+pub(crate) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
+    if cfg!(target_family = "wasm") {
+        heap_sort(items, &|left, right| key(left) < key(right));
+    } else {
+        items.sort_unstable_by_key(key);
+    }
+}
+
+fn heap_sort<T>(items: &mut [T], is_less: &dyn Fn(&T, &T) -> bool) {
+    if items.is_sorted_by(|left, right| !is_less(right, left)) {
+        return;
+    }
+    // The steps from `count` on build the heap, and those below it each move the greatest item behind it.
+    let count = items.len();
+    for step in (0..count + count / 2).rev() {
+        let (mut parent, end) = (step.saturating_sub(count), step.min(count));
+        if step < count {
+            items.swap(0, step);
+        }
+        while 2 * parent + 1 < end {
+            let mut child = 2 * parent + 1;
+            child += usize::from(child + 1 < end && is_less(&items[child], &items[child + 1]));
+            if !is_less(&items[parent], &items[child]) {
+                break;
+            }
+            items.swap(parent, child);
+            parent = child;
+        }
+    }
+}
+
+#[test]
+fn the_heap_sort_sorts() {
+    for (count, stride) in (0..40).flat_map(|count| (1..23).map(move |stride| (count, stride))) {
+        let mut items: Vec<u32> = (0..count).map(|index| (index * stride + 5) % 23).collect();
+        let mut expected = items.clone();
+        expected.sort_unstable();
+        heap_sort(&mut items, &|left, right| left < right);
+        assert_eq!(items, expected);
+    }
+}

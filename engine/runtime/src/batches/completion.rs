@@ -142,6 +142,12 @@ impl Transaction<'_> {
         piece: &Piece,
         results: &Results<'_>,
     ) -> Result<Vec<(WorkId, Value)>> {
+        if let Some(member) = piece.single()
+            && member.weight == 1
+            && results.each.is_empty()
+        {
+            return Ok(vec![(member.id(), results.shared.clone())]);
+        }
         let mut ids = Vec::with_capacity(piece.members.len());
         self.each(&piece.members, |transaction, member| {
             ids.extend(transaction.cargo_of(member)?.into_iter().map(WorkId::from));

@@ -76,8 +76,10 @@ impl Engine {
             source,
             calls,
         );
-        let run =
-            || body(&mut transaction).and_then(|output| transaction.conclude().map(|()| output));
+        let run = || {
+            let output = body.run_erased(&mut transaction)?;
+            transaction.conclude().map(|()| output)
+        };
         // A command changes only its own transaction, so its panic need not take the others down.
         let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
             Err(Error::new(
@@ -135,13 +137,7 @@ impl Engine {
     ) -> Result<Output> {
         let (outcome, notices) = {
             let (mut core, mut tables) = (lock(&self.0.core), store.lock());
-            let attempt = self.attempt(
-                &mut core,
-                &|key| Some(tables.get(key).cloned()),
-                caller,
-                body,
-                None,
-            );
+            let attempt = self.attempt(&mut core, &|key| Some(tables.get(key)), caller, body, None);
             let Attempt {
                 outcome,
                 mut entries,

@@ -2,13 +2,13 @@
 
 mod attempt;
 mod background;
+pub mod erased;
 mod paging;
 mod rounds;
 
 pub use paging::{Page, Paging, Query};
 pub(crate) use paging::{bad_cursor, page_size};
 
-use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
@@ -18,7 +18,7 @@ use tabane_kernel::Journal;
 
 use crate::caller::Caller;
 use crate::environment::Environment;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ids::Id;
 use crate::jobs::OwnJobs;
 use crate::limits::check_name;
@@ -26,6 +26,7 @@ use crate::portable::{HashMap, Shared, lock};
 use crate::repository::Deployed;
 use crate::store::{Key, Layered, Namespace, Revision, Store};
 use crate::transaction::{Entries, IdBlock, Transaction};
+use erased::{Chore, Output, downcast, lost};
 use rounds::Queue;
 
 /// A request that changes something. It is carried out whole or not at all.
@@ -104,8 +105,7 @@ pub(crate) struct Core {
     pub spare_journal: Journal,
 }
 
-type Output = Box<dyn Any + Send>;
-type Body = Box<dyn Fn(&mut Transaction<'_>) -> Result<Output> + Send + Sync>;
+type Body = Box<dyn erased::Body>;
 
 impl Engine {
     pub async fn open(
@@ -148,8 +148,7 @@ impl Engine {
 
     /// Carries out a command, and returns once it is durable. Conflicts with other commands are retried.
     pub async fn execute<C: Command>(&self, caller: &Caller, command: C) -> Result<C::Output> {
-        self.transact(caller, move |transaction| command.run(transaction))
-            .await
+        Ok(*downcast(self.submit(caller, Box::new(command)).await?)?)
     }
 
     /// Like [`execute`](Self::execute), but if this caller has carried out this kind of command with this
@@ -160,14 +159,8 @@ impl Engine {
         idempotency_key: Option<&str>,
         command: C,
     ) -> Result<C::Output> {
-        let key = receipt_key(caller, C::NAME, idempotency_key)?;
-        self.transact(caller, move |transaction| match &key {
-            Some(key) => Ok(transaction
-                .once(key.clone(), |transaction| command.run(transaction))?
-                .0),
-            None => command.run(transaction),
-        })
-        .await
+        let output = self.execute_any(caller, idempotency_key, Box::new(command));
+        Ok(*downcast(output.await?)?)
     }
 
     pub async fn get<L: Lookup>(&self, caller: &Caller, lookup: L) -> Result<L::Output> {
@@ -196,16 +189,8 @@ impl Engine {
         caller: &Caller,
         command: impl Fn(&mut Transaction<'_>) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
-        let output = self
-            .submit(
-                caller,
-                Box::new(move |transaction| Ok(Box::new(command(transaction)?))),
-            )
-            .await?;
-        output
-            .downcast()
-            .map(|output| *output)
-            .map_err(|_| Error::storage("a command's output was lost"))
+        let output: Output = self.submit(caller, Box::new(Chore(command))).await?;
+        Ok(*downcast(output)?)
     }
 
     pub(crate) async fn read<T: Send>(
@@ -218,17 +203,13 @@ impl Engine {
             output = Some(lookup(transaction))
         })
         .await?;
-        output.unwrap_or_else(|| Err(Error::storage("a query's output was lost")))
+        output.unwrap_or_else(|| Err(lost()))
     }
 }
 
-fn receipt_key(caller: &Caller, command: &str, key: Option<&str>) -> Result<Option<Key>> {
-    let Some(key) = key else { return Ok(None) };
+fn receipt_key(caller: &Caller, command: &str, key: &str) -> Result<Key> {
     check_name("an idempotency key", key)?;
     let user = caller.user.as_deref().unwrap_or_default();
-    Ok(Some(Key::compound(
-        Namespace::Receipt,
-        &caller.tenant,
-        &[command, user, key],
-    )))
+    let parts = [command, user, key];
+    Ok(Key::compound(Namespace::Receipt, &caller.tenant, &parts))
 }

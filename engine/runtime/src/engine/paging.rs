@@ -97,14 +97,26 @@ impl Engine {
         query: Q,
         paging: Paging,
     ) -> Result<Page<Q::Item>> {
-        let selection = paging.apply(query.selection(caller)?)?;
+        let selection = query.selection(caller)?;
+        self.page_of(caller, selection, paging, |transaction, record| {
+            query.item(transaction, record)
+        })
+        .await
+    }
+
+    pub(super) async fn page_of<T: Send>(
+        &self,
+        caller: &Caller,
+        selection: Selection,
+        paging: Paging,
+        item: impl Fn(&mut Transaction<'_>, &Record) -> Result<Option<T>> + Send + Sync,
+    ) -> Result<Page<T>> {
+        let selection = paging.apply(selection)?;
         let mut items = Vec::new();
         let mut gather = |transaction: &mut Transaction<'_>, records: &[Record], kept: usize| {
             items.truncate(kept);
             transaction.each(records, |transaction, record| {
-                query
-                    .item(transaction, record)
-                    .map(|item| items.extend(item))
+                item(transaction, record).map(|item| items.extend(item))
             })?;
             Ok(items.len())
         };

@@ -285,12 +285,7 @@ impl Engine {
     ) -> Result {
         if let Some(store) = self.0.store.in_memory() {
             let (mut core, tables) = (lock(&self.0.core), store.lock());
-            self.look(
-                &mut core,
-                &|key| Some(tables.get(key).cloned()),
-                caller,
-                lookup,
-            );
+            self.look(&mut core, &|key| Some(tables.get(key)), caller, lookup);
             return Ok(());
         }
         let (mut cache, mut wanted) = (Cache::default(), Vec::new());

@@ -16,8 +16,8 @@ pub use commands::{
 pub use keys::KeyClaim;
 pub(crate) use keys::{claim_name, set_name};
 pub use queries::{
-    ActivityInstance, GetActivities, GetInstance, InstanceQuery, LiveActivity, LiveScope,
-    LiveState, WaitingFor,
+    ActivityInstance, GetActivities, GetInstance, GetOutcome, InstanceQuery, LiveActivity,
+    LiveScope, LiveState, WaitingFor,
 };
 
 use std::sync::Arc;

@@ -10,6 +10,7 @@ use crate::caller::Caller;
 use crate::engine::{Lookup, Query};
 use crate::error::Result;
 use crate::ids::{Id, WorkId};
+use crate::portable::sort_by_key;
 use crate::store::{Collection, Field, Record, Selection, Sort, Stage, VariableFilter};
 use crate::transaction::Transaction;
 
@@ -26,6 +27,26 @@ impl Lookup for GetInstance {
     fn run(&self, transaction: &mut Transaction<'_>) -> Result<Instance> {
         let instance = transaction.visible_instance(self.instance)?;
         transaction.show_instance(&instance)
+    }
+}
+
+/// An instance if it has ended. Asking about one that is running costs next to nothing.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct GetOutcome {
+    pub instance: Id,
+}
+
+impl Lookup for GetOutcome {
+    type Output = Option<Instance>;
+
+    fn run(&self, transaction: &mut Transaction<'_>) -> Result<Option<Instance>> {
+        let instance = transaction.visible_instance(self.instance)?;
+        let shown = instance
+            .ended_at
+            .map(|_| transaction.show_instance(&instance));
+        shown.transpose()
     }
 }
 
@@ -225,7 +246,7 @@ impl Lookup for GetActivities {
             .map(|live| live.record.number)
             .zip(0..)
             .collect();
-        order.sort_unstable();
+        sort_by_key(&mut order, |&entry| entry);
         let activities = order
             .into_iter()
             .map(|(_, position)| &activities[position])

@@ -229,6 +229,31 @@ impl Command for CompleteJob {
     }
 }
 
+/// Completes several jobs in one commit, which copies an instance once for all its jobs. A job that has
+/// gone or passed to another worker is passed over, as when an earlier of these completions cancels it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CompleteJobs {
+    pub completions: Vec<CompleteJob>,
+}
+
+impl Command for CompleteJobs {
+    type Output = ();
+    const NAME: &'static str = "completeJobs";
+
+    fn run(&self, transaction: &mut Transaction<'_>) -> Result {
+        transaction.each(&self.completions, |transaction, completion| {
+            match transaction.job_to_answer(completion.job, completion.worker.as_ref()) {
+                Ok(_) => completion.run(transaction)?,
+                Err(error) if error.code == ErrorCode::Forbidden => return Err(error),
+                Err(_) => {}
+            }
+            transaction.settle()
+        })
+    }
+}
+
 /// Reports a technical failure. The job is tried again after a pause, or becomes an incident.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

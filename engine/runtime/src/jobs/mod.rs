@@ -11,8 +11,10 @@ mod leasing;
 mod overrides;
 mod own;
 
-pub use commands::{AcquireJobs, CompleteJob, ExtendLease, FailJob, GetJob, JobQuery, ReleaseJob};
 pub use overrides::{FailJobWithRetries, FaultJobWithVariables};
+pub use commands::{
+    AcquireJobs, CompleteJob, CompleteJobs, ExtendLease, FailJob, GetJob, JobQuery, ReleaseJob,
+};
 pub(crate) use own::OwnJobs;
 
 use std::sync::Arc;

@@ -1,12 +1,14 @@
 //! The names of records.
 
+use std::hash::{Hash, Hasher};
+
 use serde::{Deserialize, Serialize};
 use tabane_expr::Text;
 use tabane_kernel::PartId;
 
 use crate::ids::{Id, WorkId};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Key {
     /// The one record from which ids are taken.
     Counter,
@@ -45,6 +47,22 @@ pub enum Namespace {
     Tenant,
 }
 
+/// One number for all that is found by ids. The engine chooses those, so nobody can make them collide.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let (kind, number) = match self {
+            Self::Named(namespace, tenant, name) => return (namespace, tenant, name).hash(hasher),
+            Self::Task(work) | Self::Job(work) | Self::Wait(work) => (1, work.number),
+            Self::Part(_, PartId::Page(number)) => (2, u64::from(*number)),
+            Self::Part(_, PartId::Value(number)) => (3, *number),
+            Self::History(_, number) | Self::Resource(_, number) => (4, u64::from(*number)),
+            _ => (0, 0),
+        };
+        let owner = self.owner().unwrap_or_default().0;
+        hasher.write_u64(owner ^ (number << 3 | kind).rotate_left(32));
+    }
+}
+
 impl Key {
     pub(crate) fn compound(namespace: Namespace, tenant: &Text, parts: &[&str]) -> Self {
         Self::Named(namespace, tenant.clone(), join_names(parts))
@@ -71,9 +89,9 @@ impl Key {
 
 /// A name of several parts. Each carries its length, so no text can pass for another name.
 pub(crate) fn join_names(parts: &[&str]) -> Text {
-    parts
-        .iter()
-        .flat_map(|part| [part.len().to_string(), ":".to_owned(), (*part).to_owned()])
-        .collect::<String>()
-        .into()
+    let (mut joined, mut length) = (String::new(), itoa::Buffer::new());
+    for part in parts {
+        joined.extend([length.format(part.len()), ":", part]);
+    }
+    joined.into()
 }

@@ -81,7 +81,7 @@ impl Store for Layered {
                 .iter()
                 .map(|key| {
                     if is_transient(key) {
-                        transient.get(key).cloned()
+                        transient.get(key)
                     } else {
                         durable.next().flatten()
                     }

@@ -8,6 +8,7 @@ use tabane_expr::{Text, Timestamp, Value};
 
 use super::Record;
 use crate::ids::{Id, WorkId};
+use crate::portable::sort_by_key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Collection {
@@ -285,7 +286,7 @@ impl Selection {
             .into_iter()
             .filter_map(|record| Some((self.position_of(&record)?, record)))
             .collect();
-        found.sort_unstable_by_key(|(position, _)| *position);
+        sort_by_key(&mut found, |(position, _)| *position);
         if self.descending {
             found.reverse();
         }

@@ -38,6 +38,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::history::{Entry, TaskNote};
 use crate::ids::{Id, WorkId};
 use crate::instances::{Failures, Stepped};
+use crate::portable::sort_by_key;
 use crate::store::{Key, Stage, join_names};
 use crate::transaction::Transaction;
 
@@ -265,7 +266,7 @@ fn audience(request: &TaskRequest) -> Text {
     ];
     let lists = lists.map(|names| {
         let mut names: Vec<&str> = names.iter().map(|name| &**name).collect();
-        names.sort_unstable();
+        sort_by_key(&mut names, |&name| name);
         names.dedup();
         join_names(&names)
     });
@@ -483,6 +484,7 @@ impl Transaction<'_> {
         let Some(piece) = self.piece(&key) else {
             return Ok(Vec::new());
         };
+        let serves_one = piece.single().is_some_and(|member| member.weight == 1);
         let (definition, is_empty_batch) = (
             piece.place.as_ref().map(|place| place.definition),
             piece.batch.is_some() && piece.members.is_empty(),
@@ -491,6 +493,11 @@ impl Transaction<'_> {
             self.definition(id)
                 .map(|definition| definition.history() == HistoryLevel::Full)
         })?;
+        if serves_one && !is_kept && !self.watches(Subject::Tasks) {
+            // Nobody will see how it ended.
+            let task = self.remove::<TaskRecord>(&key);
+            return Ok(task.map(|task| task.subtasks.clone()).unwrap_or_default());
+        }
         let (now, canceled) = (self.now, state == TaskState::Canceled);
         let task = self.edit_task(id)?;
         (task.ended_at, task.canceled, task.suspended, task.result) =

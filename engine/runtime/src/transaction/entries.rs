@@ -1,5 +1,7 @@
 //! The records that a transaction has touched, each with what it found and what it will write.
 
+use std::mem::discriminant;
+
 use crate::portable::HashMap;
 use crate::store::{Change, Expected, Key, Write};
 
@@ -9,20 +11,38 @@ const FEW: usize = 12;
 #[derive(Default)]
 pub(crate) struct Entries {
     list: Vec<Change>,
-    /// Empty while there are few.
-    positions: HashMap<Key, usize>,
+    /// None while there are few.
+    positions: Option<HashMap<Key, usize>>,
+    recent: usize,
+}
+
+#[inline]
+fn is_for(entry: &Change, key: &Key) -> bool {
+    match (&entry.key, key) {
+        (Key::Instance(left), Key::Instance(right)) => left == right,
+        (Key::Job(left), Key::Job(right)) | (Key::Task(left), Key::Task(right)) => left == right,
+        (left, right) => discriminant(left) == discriminant(right) && left == right,
+    }
 }
 
 impl Entries {
     /// The entry of a key. If there is none yet, it gets one that expects what `expected` gives.
     #[inline]
     pub fn entry(&mut self, key: &Key, expected: impl FnOnce() -> Expected) -> &mut Change {
-        let found = match self.list.len() {
-            ..=FEW => self.list.iter().position(|entry| entry.key == *key),
-            _ => self.positions.get(key).copied(),
+        // Work on one record often reads it several times in a row.
+        if self
+            .list
+            .get(self.recent)
+            .is_some_and(|entry| is_for(entry, key))
+        {
+            return &mut self.list[self.recent];
+        }
+        let found = match &self.positions {
+            None => self.list.iter().position(|entry| is_for(entry, key)),
+            Some(positions) => positions.get(key).copied(),
         };
-        let position = found.unwrap_or_else(|| self.add(key, expected()));
-        &mut self.list[position]
+        self.recent = found.unwrap_or_else(|| self.add(key, expected()));
+        &mut self.list[self.recent]
     }
 
     fn add(&mut self, key: &Key, expected: Expected) -> usize {
@@ -32,9 +52,9 @@ impl Entries {
             write: Write::Keep,
         });
         if self.list.len() > FEW {
-            let unlisted = self.list.iter().enumerate().skip(self.positions.len());
-            self.positions
-                .extend(unlisted.map(|(position, entry)| (entry.key.clone(), position)));
+            let positions = self.positions.get_or_insert_default();
+            let unlisted = self.list.iter().enumerate().skip(positions.len());
+            positions.extend(unlisted.map(|(position, entry)| (entry.key.clone(), position)));
         }
         self.list.len() - 1
     }
@@ -45,9 +65,7 @@ impl Entries {
 
     /// Takes out the changes that the entries amount to. Those of a refused command only check what it saw.
     pub fn drain(&mut self, is_refused: bool) -> impl Iterator<Item = Change> {
-        if !self.positions.is_empty() {
-            self.positions = HashMap::default();
-        }
+        self.positions = None;
         self.list.drain(..).filter_map(move |mut change| {
             if is_refused
                 || matches!(

@@ -1,5 +1,7 @@
 //! Doing something once for each key, however often it is asked for.
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tabane_expr::Timestamp;
@@ -24,15 +26,19 @@ impl Transaction<'_> {
         key: Key,
         command: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(T, bool)> {
-        if let Some(receipt) = self.get::<Receipt>(&key) {
+        if let Some(receipt) = self.receipt(&key) {
             return Ok((postcard::from_bytes(&receipt.output)?, true));
         }
         let output = command(self)?;
-        self.keep_receipt(key, postcard::to_allocvec(&output)?);
+        self.keep_receipt(key, postcard::to_extend(&output, Vec::new())?);
         Ok((output, false))
     }
 
-    fn keep_receipt(&mut self, key: Key, output: Vec<u8>) {
+    pub(crate) fn receipt(&mut self, key: &Key) -> Option<Arc<Receipt>> {
+        self.get(key)
+    }
+
+    pub(crate) fn keep_receipt(&mut self, key: Key, output: Vec<u8>) {
         let expires_at = self.now.plus_millis(self.options.receipt_millis);
         let serial = self.next_id();
         self.put(

@@ -14,14 +14,13 @@ use std::ops::{Bound, Range};
 
 use tabane_expr::Timestamp;
 
+use super::codec::Codec;
 use super::index::{Difference, Entry};
 use super::plan::{self, Indexed, Scan};
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::Id;
 use crate::portable::{BoxFuture, Shareable};
-use crate::store::{
-    Commit, Expected, Key, Position, Record, Revision, Selection, Store, Stored, Write,
-};
+use crate::store::{Commit, Expected, Key, Position, Record, Selection, Store, Stored, Write};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -79,6 +78,7 @@ pub struct KeyValueStore {
     backend: Box<dyn Backend>,
     #[cfg(not(target_family = "wasm"))]
     feed: super::feed::Feed,
+    codec: Codec,
 }
 
 impl KeyValueStore {
@@ -104,6 +104,7 @@ impl KeyValueStore {
                     backend,
                     #[cfg(not(target_family = "wasm"))]
                     feed: Default::default(),
+                    codec: Codec::postcard(),
                 }),
                 version => Err(Error::new(
                     ErrorCode::NewerFormat,
@@ -120,29 +121,19 @@ impl KeyValueStore {
         #[cfg(not(target_family = "wasm"))]
         if let Some(page) = crate::store::feed::FeedPage::of(&commit.changes) {
             loop {
-                let (batch, checked) = encode(commit)?;
+                let (batch, checked) = encode(commit, self.codec)?;
                 if let Some(conflicts) = self.feed.write(&*self.backend, batch, &page).await? {
                     return Ok((conflicts, checked));
                 }
             }
         }
-        let (batch, checked) = encode(commit)?;
+        let (batch, checked) = encode(commit, self.codec)?;
         Ok((self.backend.write(batch).await?, checked))
     }
 }
 
 fn record_key(key: &Key) -> Result<Vec<u8>> {
     Ok(postcard::to_extend(key, vec![RECORD])?)
-}
-
-fn decode_record(bytes: &[u8]) -> Result<Stored> {
-    let (revision, record) = bytes
-        .split_first_chunk()
-        .ok_or_else(|| Error::storage("a record is cut short"))?;
-    Ok(Stored {
-        revision: Revision::from_be_bytes(*revision),
-        record: postcard::from_bytes(record)?,
-    })
 }
 
 /// Flipping the sign bit makes negative values sort first.
@@ -172,7 +163,7 @@ fn decode_entry((key, value): (Vec<u8>, Vec<u8>)) -> Result<(Position, Key)> {
     ))
 }
 
-fn encode(commit: &Commit) -> Result<(Batch, Vec<&Key>)> {
+fn encode(commit: &Commit, codec: Codec) -> Result<(Batch, Vec<&Key>)> {
     let (mut batch, mut checked, mut difference) =
         (Batch::default(), Vec::new(), Difference::default());
     for change in &commit.changes {
@@ -198,8 +189,7 @@ fn encode(commit: &Commit) -> Result<(Batch, Vec<&Key>)> {
                 .push((index_key(entry), is_added.then(|| key[1..].to_vec())));
         });
         let after = change.write.record();
-        let value =
-            after.map(|record| postcard::to_extend(record, commit.revision.to_be_bytes().to_vec()));
+        let value = after.map(|record| (codec.encode)(commit.revision, record));
         batch.writes.push((key, value.transpose()?));
     }
     // An entry may pass from one record to another, as from a job to the incident of the same activity.
@@ -243,7 +233,7 @@ impl Store for KeyValueStore {
                 .await?;
             values
                 .into_iter()
-                .map(|value| value.as_deref().map(decode_record).transpose())
+                .map(|value| value.as_deref().map(self.codec.decode).transpose())
                 .collect()
         })
     }
@@ -297,7 +287,10 @@ impl Store for KeyValueStore {
                     return Ok(None);
                 };
                 let decode = |(key, value): &(Vec<u8>, Vec<u8>)| {
-                    Ok((postcard::from_bytes(&key[1..])?, decode_record(value)?))
+                    Ok((
+                        postcard::from_bytes(&key[1..])?,
+                        (self.codec.decode)(value)?,
+                    ))
                 };
                 let page = found.iter().map(decode).collect::<Result<_>>()?;
                 Ok(Some((page, [&last[..], &[0]].concat())))

@@ -7,6 +7,7 @@ use std::hash::Hasher;
 
 use siphasher::sip::SipHasher13;
 
+use crate::portable::sort_by_key;
 use crate::store::{Atom, Change, Collection, Field, Position, Record, Sort, Stage};
 
 /// A kind of index entry.
@@ -175,8 +176,9 @@ impl Difference {
         if self.before == self.after {
             return;
         }
-        self.before.sort_unstable();
-        self.after.sort_unstable();
+        for entries in [&mut self.before, &mut self.after] {
+            sort_by_key(entries, |&entry| entry);
+        }
         for (entries, others, is_added) in [
             (&self.before, &self.after, false),
             (&self.after, &self.before, true),

@@ -1,12 +1,14 @@
 //! The store that keeps records in memory, unserialised.
 
-use std::collections::{BTreeMap, VecDeque, btree_map};
+use std::collections::{BTreeMap, VecDeque, btree_map, hash_map};
 use std::sync::{Mutex, MutexGuard};
 
 use futures_util::future::ready;
 use tabane_expr::Timestamp;
 
+use super::codec::Codec;
 use super::index::{Difference, Entry, Family, add_entries};
+use super::packed::Packed;
 use super::plan::{self, Indexed, Scan};
 use crate::error::Result;
 use crate::ids::Id;
@@ -39,6 +41,7 @@ pub struct MemoryStore(Mutex<Tables>);
 #[derive(Default)]
 pub(crate) struct Tables {
     records: HashMap<Key, Stored>,
+    packed: Packed,
     index: BTreeMap<Entry, Key>,
     /// The families that a query has used. The others cost nothing until one does.
     families: Vec<Family>,
@@ -66,18 +69,27 @@ impl MemoryStore {
         }))
     }
 
+    /// Once the store is large, it keeps long-waiting instances and tasks as bytes. They then take a fifth
+    /// of the room, and some microseconds more to read.
+    #[inline]
+    pub fn packing(self) -> Self {
+        self.lock().packed.codec = Some(Codec::postcard());
+        self
+    }
+
     pub(crate) fn lock(&self) -> MutexGuard<'_, Tables> {
         lock(&self.0)
     }
 }
 
 impl Tables {
-    pub fn get(&self, key: &Key) -> Option<&Stored> {
-        self.records.get(key)
+    pub fn get(&self, key: &Key) -> Option<Stored> {
+        let found = self.records.get(key).cloned();
+        found.or_else(|| self.packed.get(key))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.records.is_empty()
+        self.records.is_empty() && self.packed.is_empty()
     }
 
     /// Writes changes that are known to be as expected.
@@ -94,7 +106,14 @@ impl Tables {
                 Write::Put(record) => {
                     self.reindex(&key, expected.record(), Some(&record));
                     self.remember(&key, expected.record(), &record);
-                    self.records.insert(key, Stored { revision, record });
+                    let (stored, count) = (Stored { revision, record }, self.records.len());
+                    match self.records.entry(key) {
+                        hash_map::Entry::Occupied(mut found) => drop(found.insert(stored)),
+                        hash_map::Entry::Vacant(place) => {
+                            self.packed.note_arrival(place.key(), revision, count);
+                            place.insert(stored);
+                        }
+                    }
                 }
             }
         }
@@ -103,10 +122,12 @@ impl Tables {
         {
             self.forget(&key);
         }
+        self.packed.pack(&mut self.records);
     }
 
     fn remove(&mut self, key: &Key) -> Option<Record> {
-        let record = self.records.remove(key)?.record;
+        let removed = self.records.remove(key);
+        let record = removed.or_else(|| self.packed.remove(key))?.record;
         self.reindex(key, Some(&record), None);
         if let Key::Instance(id) = key
             && let Some(past) = self.pasts.remove(id)
@@ -179,15 +200,21 @@ impl Tables {
         }
     }
 
+    fn iter(&self) -> impl Iterator<Item = (&Key, Stored)> {
+        let unpacked = self.records.iter();
+        let unpacked = unpacked.map(|(key, stored)| (key, stored.clone()));
+        unpacked.chain(self.packed.iter())
+    }
+
     fn scan(&mut self, scan: Scan) -> Vec<(Position, Key)> {
         if !self.families.contains(&scan.family) {
             self.families.push(scan.family);
-            let mut entries = Vec::new();
-            for (key, stored) in &self.records {
+            let (mut index, mut entries) = (std::mem::take(&mut self.index), Vec::new());
+            for (key, stored) in self.iter() {
                 add_entries(&stored.record, &[scan.family], &mut entries);
-                self.index
-                    .extend(entries.drain(..).map(|entry| (entry, key.clone())));
+                index.extend(entries.drain(..).map(|entry| (entry, key.clone())));
             }
+            self.index = index;
         }
         let with_term = |position| (scan.term, position);
         let mut range = self
@@ -216,10 +243,7 @@ impl Indexed for MemoryStore {
 impl Store for MemoryStore {
     fn load<'a>(&'a self, keys: &'a [Key]) -> BoxFuture<'a, Result<Vec<Option<Stored>>>> {
         let tables = self.lock();
-        Box::pin(ready(Ok(keys
-            .iter()
-            .map(|key| tables.get(key).cloned())
-            .collect())))
+        Box::pin(ready(Ok(keys.iter().map(|key| tables.get(key)).collect())))
     }
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<Vec<Key>>> {
@@ -266,7 +290,9 @@ impl Store for MemoryStore {
     /// Reads them at one moment.
     #[cfg(feature = "archive")]
     fn read_all(&self) -> crate::archive::Pages<'_> {
-        let page = self.lock().records.clone().into_iter().collect();
+        let tables = self.lock();
+        let page = tables.iter().map(|(key, stored)| (key.clone(), stored));
+        let page = page.collect();
         Box::pin(futures_util::stream::iter([Ok(page)]))
     }
 

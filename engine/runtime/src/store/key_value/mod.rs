@@ -3,12 +3,14 @@
 //! A store of another shape shares them through [`Difference`] and [`Indexed`].
 
 mod bytes;
+mod codec;
 #[cfg(not(target_family = "wasm"))]
 mod count;
 #[cfg(not(target_family = "wasm"))]
 mod feed;
 mod index;
 mod memory;
+mod packed;
 mod plan;
 
 pub use bytes::{Backend, Batch, Expectation, FORMAT_VERSION, KeyValueStore};

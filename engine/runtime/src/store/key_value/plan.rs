@@ -6,7 +6,7 @@ use tabane_expr::Timestamp;
 
 use super::index::{DUE_TERM, Family, indexed_fields};
 use crate::error::Result;
-use crate::portable::BoxFuture;
+use crate::portable::{BoxFuture, sort_by_key};
 use crate::store::{Atom, Field, Key, Position, Record, Selection, Sort, Store};
 
 /// With up to this many candidates, sorting them beats walking a whole order and filtering it.
@@ -181,7 +181,7 @@ pub(super) async fn scan_all(
     let mut entries = store
         .scan_terms(scans.filter(|scan| !scan.is_empty()).collect())
         .await?;
-    entries.sort_unstable_by_key(|(position, _)| *position);
+    sort_by_key(&mut entries, |(position, _)| *position);
     entries.dedup_by_key(|(position, _)| *position);
     Ok(entries)
 }

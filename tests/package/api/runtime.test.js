@@ -174,3 +174,22 @@ for (const [name, store] of [["memory", memoryStore], ["level", () => levelStore
     });
   });
 }
+
+it("work that has waited long in a large memory store is found and finished like any other", async (t) => {
+  const { engine } = await open(t, processOf("queue", step.task("review", { candidateGroups: ["staff"] })));
+  const started = [];
+  for (let n = 0; n < 12_000; n++) started.push(await engine.start("queue", { n, big: 2n ** 60n }, { businessKey: `case ${n}` }));
+  for (const n of [0, 5000, 6000, 11_999]) {
+    assert.deepEqual((await engine.instances({ variables: [{ name: "n", value: n }] })).items, [started[n]]);
+    await engine.setVariables(started[n].id, { seen: true });
+    const { items: [task] } = await engine.tasks({ businessKey: `case ${n}` });
+    await engine.completeTask(task.id);
+    assert.deepEqual((await engine.ended(started[n].id)).variables, { n, big: 2n ** 60n, seen: true });
+  }
+  await engine.terminate(started[7000].id);
+  await engine.purge({ endedBefore: "2100-01-01T00:00:00Z" });
+  await refused(engine.getInstance(started[7000].id), "not-found");
+  const tasks = [];
+  for (let page; page?.next !== null; tasks.push(...page.items)) page = await engine.tasks({ candidateGroup: "staff", limit: 1000, after: page?.next });
+  assert.equal(new Set(tasks.map(({ instance }) => instance)).size, started.length - 5);
+});

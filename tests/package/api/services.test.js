@@ -142,3 +142,32 @@ test("a function that misbehaves fails its step, and the engine goes on", async 
   }
   assert.equal((await engine.instances()).items.length, cases.length);
 });
+
+const branches = (to) =>
+  processOf("wide", step.forEach("all", { from: "1", to, parallel: true, item: "n", body: step.invoke("one", { topic: "one", input: "n" }) }));
+
+test("results that are ready together share commits, and a bad one stops only its own job", async (t) => {
+  let bad;
+  const { engine, heard } = await open(t, branches("300"), { services: { one: async (n) => (n === bad ? { n: NaN } : undefined) } });
+  const { id, state } = await engine.run("wide");
+  const commits = new Set();
+  for (let page; page?.next !== null; page.entries.forEach(({ commit }) => commits.add(commit))) page = await engine.getHistory(id, { after: page?.next, limit: 1000 });
+  assert.ok(state === "Completed" && commits.size < 10, `${state} in ${commits.size} commits`);
+
+  bad = 200;
+  await engine.start("wide");
+  await engine.idle();
+  const { items } = await engine.jobs();
+  assert.deepEqual([items.length, heard.incident.length, (await engine.getJob(items[0].id)).input], [1, 1, bad]);
+});
+
+test("a result that is ready together with the one that cancels its job is dropped", async (t) => {
+  const racing = processOf("race", step.flow("both", [
+    step.sequence("first", [step.invoke("quick", { topic: "one" }), step.exit("leave")]),
+    step.invoke("slow", { topic: "one" }),
+  ]));
+  const { engine, heard } = await open(t, racing, { services: { one: async (_, { job }) => ({ [job.activity]: true }) } });
+  const { state, variables } = await engine.run("race");
+  await engine.idle();
+  assert.deepEqual([state, variables, heard.serviceFailed], ["Terminated", { quick: true }, []]);
+});

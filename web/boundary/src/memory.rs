@@ -5,6 +5,9 @@ use std::arch::wasm32::memory_size;
 use std::cell::Cell;
 use std::hint::black_box;
 
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 const PAGE_BYTES: usize = 1 << 16;
 
 thread_local! {

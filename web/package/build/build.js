@@ -6,6 +6,7 @@ import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writ
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
+import { nameInOrder } from "./order.js";
 import { LIB, PACKAGE, ROOT, TARGET } from "./paths.js";
 import { generate } from "./types.js";
 
@@ -41,14 +42,22 @@ function buildWasm() {
   run("wasm-bindgen", "--target", "web", "--omit-default-module-path", "--out-name", "bindings", "--out-dir", GENERATED, compiled);
 
   const bound = join(GENERATED, "bindings_bg.wasm");
-  const options = ["-Os", "--strip-producers", process.env.TABANE_WASM_NAMES ? "--debuginfo" : "--strip-debug"];
+  // Inlining only small functions packs better, and lets a host compile little more than it runs.
+  const options = ["-Os", "--one-caller-inline-max-function-size", "60", "--always-inline-max-function-size", "12", "--strip-producers"];
+  const keepsNames = Boolean(process.env.TABANE_WASM_NAMES);
+  options.push(keepsNames ? "--debuginfo" : "--strip-debug");
   const digest = createHash("sha256").update(readFileSync(bound)).update(options.join()).digest("hex");
   const cache = join(TARGET, "wasm-opt");
   const optimised = join(cache, `${digest}.wasm`);
   if (!existsSync(optimised)) {
     rmSync(cache, { recursive: true, force: true });
     mkdirSync(cache);
-    run("wasm-opt", ...options, bound, "--output", optimised);
+    const unordered = join(cache, "unordered.wasm");
+    run("wasm-opt", ...options, bound, "--output", keepsNames ? optimised : unordered);
+    if (!keepsNames) {
+      writeFileSync(unordered, nameInOrder(readFileSync(unordered)));
+      run("wasm-opt", "--reorder-functions-by-name", "--strip-debug", unordered, "--output", optimised);
+    }
   }
   return optimised;
 }

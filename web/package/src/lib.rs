@@ -8,9 +8,3 @@
 mod host;
 mod operations;
 pub mod shapes;
-#[cfg(target_family = "wasm")]
-mod tape;
-
-#[cfg(target_family = "wasm")]
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

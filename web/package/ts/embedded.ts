@@ -32,6 +32,7 @@ interface Parts {
 export class Embedded implements Connection, Driven {
   readonly link: Link;
   worker = "";
+  readonly gathers = true;
   readonly #parts: Parts;
   readonly #scheduler: Scheduler;
   readonly #services: Services;
@@ -43,6 +44,8 @@ export class Embedded implements Connection, Driven {
   #queue: unknown[] = [];
   #deliveries = 0;
   #watched = 0;
+  /** The reports that have listeners, one bit for each. */
+  #heard = ALWAYS_WATCHED;
   #onProgress: (() => void)[] = [];
   /** The attempts that a virtual clock no longer waits for. */
   readonly #overdue = new WeakSet<Attempt>();
@@ -118,12 +121,12 @@ export class Embedded implements Connection, Driven {
 
   on<Name extends keyof Events>(name: Name, listener: Listener<Name>): () => void {
     const off = this.#events.on(name, listener);
-    this.#watch();
-    return () => (off(), this.#watch());
+    this.#listenersChanged();
+    return () => (off(), this.#listenersChanged());
   }
 
   async idle(): Promise<void> {
-    while (this.#isWorking || this.#services.running.size > 0) await this.#nextProgress();
+    while (this.#services.running.size > 0 || this.#isWorking) await this.#nextProgress();
   }
 
   close(): Promise<void> {
@@ -159,7 +162,7 @@ export class Embedded implements Connection, Driven {
   }
 
   #awaitedAttempts(): Attempt[] {
-    return [...this.#services.running.values()].filter((attempt) => !this.#overdue.has(attempt));
+    return this.#services.running.values().filter((attempt) => !this.#overdue.has(attempt));
   }
 
   // For the services.
@@ -195,15 +198,20 @@ export class Embedded implements Connection, Driven {
     this.#onProgress = [];
   }
 
-  #watch(): void {
+  #listenersChanged(): void {
     const events = this.#events;
-    const watched =
+    this.#heard =
       ALWAYS_WATCHED |
       (+events.has("instanceStarted") << Report.InstanceStarted) |
-      (+(events.has("instanceEnded") || !this.#ends.isEmpty) << Report.InstanceEnded) |
+      (+events.has("instanceEnded") << Report.InstanceEnded) |
       (+events.has("task") << Report.Task) |
-      (+(events.has("message") || !this.#replies.isEmpty) << Report.Message) |
+      (+events.has("message") << Report.Message) |
       (+events.has("jobReady") << Report.JobReady);
+    this.#watch();
+  }
+
+  #watch(): void {
+    const watched = this.#heard | (+!this.#ends.isEmpty << Report.InstanceEnded) | (+!this.#replies.isEmpty << Report.Message);
     if (watched !== this.#watched && !this.#closing && !whyBroken()) this.link.watch((this.#watched = watched));
   }
 
@@ -220,7 +228,8 @@ export class Embedded implements Connection, Driven {
   }
 
   readonly #deliver = (): void => {
-    const [queue, events] = [this.#queue, this.#events];
+    const queue = this.#queue;
+    const events = this.#events;
     this.#queue = [];
     for (let at = 0; at < queue.length; at += 3) {
       const first = queue[at + 1];
@@ -282,7 +291,7 @@ export class Embedded implements Connection, Driven {
 
   #stop(): void {
     this.#scheduler.stop();
-    for (const job of this.#services.running.keys()) this.#services.withdraw(job, "the engine has stopped");
+    for (const { job } of this.#services.running.values()) this.#services.withdraw(job.id, "the engine has stopped");
     this.#parts.clock?.engines.delete(this);
     this.#parts.store.backend?.watchers.delete(this.link.storeChanged);
     this.#peers?.close();

@@ -2,6 +2,7 @@
 
 import { BusinessFault, PermanentFailure, TemporaryFailure, describe, hasCode, invalid, isTransient, toFault } from "./errors.js";
 import type { MemberView, ServiceJob } from "./generated/runtime.js";
+import { Registry } from "./registry.js";
 import { pauseAfter } from "./scheduler.js";
 
 export interface ServiceContext {
@@ -24,6 +25,9 @@ type NotPromise = void | null | boolean | number | bigint | string | (object & {
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- The definition decides, so users state the type.
 export type HostFunction = (input: any) => NotPromise;
 
+/** More would hold up a step's first results, and gain next to nothing. */
+const MOST_GATHERED = 128;
+
 const EACH = Symbol.for("tabane.eachMember");
 
 /** Return it from a service to give each member of a batch its own result, in the order of `members`. */
@@ -45,55 +49,60 @@ export function isGone(error: unknown): boolean {
   return hasCode(error, "not-found", "already-claimed", "invalid-state");
 }
 
-/** @internal One call of a service. */
-export class Attempt implements ServiceContext {
+type Context = { -readonly [Name in keyof ServiceContext]: ServiceContext[Name] | undefined };
+
+/**
+ * @internal One call of a service. An `AbortController` takes longer to make than a whole step, and most
+ * services never ask for one. Defining a getter that `{ ...context }` keeps is slow too, so the context is a
+ * proxy, and this is its handler.
+ */
+export class Attempt implements ProxyHandler<Context> {
   readonly job: ServiceJob;
-  readonly idempotencyKey: string;
-  readonly members: MemberView[];
-  declare readonly signal: AbortSignal;
-  /** An `AbortController` takes longer to make than a whole step, and most services never ask for one. */
+  hasReturned = false;
+  /** What the service returned, while it waits for the results that are ready at the same moment. */
+  result: unknown;
   #controller: AbortController | undefined;
   #stop: DOMException | undefined;
-  #hasReturned = false;
-
-  /** Each attempt has it as a property of its own, so that `{ ...context }` keeps it. */
-  static readonly #signal = {
-    enumerable: true,
-    get(this: Attempt): AbortSignal {
-      this.#controller ??= new AbortController();
-      if (this.#stop) this.#controller.abort(this.#stop);
-      return this.#controller.signal;
-    },
-  };
 
   constructor(job: ServiceJob) {
     this.job = job;
-    this.idempotencyKey = job.idempotencyKey;
-    this.members = job.members;
-    Object.defineProperty(this, "signal", Attempt.#signal);
   }
 
-  static noteReturn(attempt: Attempt): void {
-    attempt.#hasReturned = true;
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#stop) this.#controller.abort(this.#stop);
+    return this.#controller.signal;
   }
 
-  static hasReturned(attempt: Attempt): boolean {
-    return attempt.#hasReturned;
+  context(): ServiceContext {
+    const { job } = this;
+    return new Proxy<Context>({ job, idempotencyKey: job.idempotencyKey, members: job.members, signal: undefined }, this) as ServiceContext;
   }
 
-  static abort(attempt: Attempt, why: string): void {
-    attempt.#stop = new DOMException(why, "AbortError");
+  get(context: Context, name: keyof Context): unknown {
+    return name === "signal" ? (context.signal ??= this.signal) : context[name];
+  }
+
+  getOwnPropertyDescriptor(context: Context, name: keyof Context): PropertyDescriptor | undefined {
+    this.get(context, name);
+    return Object.getOwnPropertyDescriptor(context, name);
+  }
+
+  abort(why: string): void {
+    this.#stop = new DOMException(why, "AbortError");
     // Its listeners are user code.
-    const controller = attempt.#controller;
-    if (controller) queueMicrotask(() => controller.abort(attempt.#stop));
+    const controller = this.#controller;
+    if (controller) queueMicrotask(() => controller.abort(this.#stop));
   }
 }
 
 /** @internal */
-export type Answering = "completeJob" | "failJob";
+export type Answering = "completeJob" | "completeJobs" | "failJob";
 
 interface Owner {
   worker: string;
+  /** Whether it has `completeJobs`. */
+  gathers: boolean;
   /** It may throw, and may give the output without a promise. */
   answer(operation: Answering, job: ServiceJob, request: object): unknown;
   serviceFailed(error: unknown, job: ServiceJob): void;
@@ -104,9 +113,11 @@ interface Owner {
 /** @internal */
 export class Services {
   /** By the id of their job. An attempt that is not here has been withdrawn, and its outcome is dropped. */
-  readonly running = new Map<string, Attempt>();
+  readonly running = new Registry<Attempt>();
   readonly #services: Map<string, Service>;
   readonly #owner: Owner;
+  /** The attempts whose results are ready, by their instance. */
+  readonly #gathered = new Map<string, Attempt[]>();
 
   constructor(services: Record<string, Service>, owner: Owner) {
     this.#services = new Map(Object.entries(services).map(([topic, service]) => [topic, service.bind(services)]));
@@ -116,7 +127,7 @@ export class Services {
   assign(job: ServiceJob): Attempt {
     const attempt = new Attempt(job);
     const earlier = this.running.get(job.id);
-    if (earlier) Attempt.abort(earlier, "the job has been started again");
+    if (earlier) earlier.abort("the job has been started again");
     this.running.set(job.id, attempt);
     return attempt;
   }
@@ -124,41 +135,80 @@ export class Services {
   withdraw(job: string, why: string): void {
     const attempt = this.running.get(job);
     this.running.delete(job);
-    if (attempt) Attempt.abort(attempt, why);
+    if (attempt) attempt.abort(why);
   }
 
   run(attempt: Attempt): void {
     if (!this.#isCurrent(attempt)) return;
     let result: unknown;
     try {
-      result = Promise.resolve(this.#services.get(attempt.job.topic)!(attempt.job.input, attempt));
+      result = Promise.resolve(this.#services.get(attempt.job.topic)!(attempt.job.input, attempt.context()));
     } catch (error) {
       result = Promise.reject(error);
     }
     (result as Promise<unknown>).then(
-      (value) => this.#answer(attempt, () => this.#complete(attempt.job, value)),
+      (value) => this.#returned(attempt, value),
       (error: unknown) => this.#threw(attempt, error),
     );
   }
 
   /** Whether its service is still at work, and has not been told to stop. */
   isServing(attempt: Attempt): boolean {
-    return this.#isCurrent(attempt) && !Attempt.hasReturned(attempt);
+    return this.#isCurrent(attempt) && !attempt.hasReturned;
   }
 
   #isCurrent(attempt: Attempt): boolean {
     return this.running.get(attempt.job.id) === attempt;
   }
 
-  #complete(job: ServiceJob, result: unknown): unknown {
+  #returned(attempt: Attempt, result: unknown): void {
+    const { instance } = attempt.job;
+    attempt.result = result;
+    if (this.running.size === 1 || instance === null || !this.#owner.gathers) return this.#complete(attempt);
+    if (this.#gathered.size === 0) void Promise.resolve().then(() => this.#completeGathered());
+    const others = this.#gathered.get(instance);
+    if (others) others.push(attempt);
+    else this.#gathered.set(instance, [attempt]);
+  }
+
+  /** One command for the parallel jobs of an instance copies its state once, and makes one commit. */
+  #completeGathered(): void {
+    const groups = [...this.#gathered.values()];
+    this.#gathered.clear();
+    for (const group of groups) {
+      for (let first = 0; first < group.length; first += MOST_GATHERED) {
+        this.#completeTogether(group.slice(first, first + MOST_GATHERED).filter((attempt) => this.#isCurrent(attempt)));
+      }
+    }
+  }
+
+  #completeTogether(attempts: Attempt[]): void {
+    // A refusal has changed nothing, and one by one they show whose it was.
+    const oneByOne = (): void => attempts.forEach((attempt) => this.#complete(attempt));
+    const endAll = (): void => attempts.forEach((attempt) => this.#end(attempt));
+    if (attempts.length < 2) return oneByOne();
+    let sent: unknown;
+    try {
+      sent = this.#owner.answer("completeJobs", attempts[0]!.job, { completions: attempts.map((attempt) => this.#completion(attempt)) });
+    } catch {
+      return oneByOne();
+    }
+    if (sent instanceof Promise) sent.then(endAll, oneByOne);
+    else endAll();
+  }
+
+  #complete(attempt: Attempt): void {
+    this.#answer(attempt, () => this.#owner.answer("completeJob", attempt.job, this.#completion(attempt)));
+  }
+
+  #completion({ job, result }: Attempt): object {
     const { worker } = this.#owner;
     const each = (result as { [EACH]?: unknown[] } | null | undefined)?.[EACH];
-    if (each === undefined) return this.#owner.answer("completeJob", job, { job: job.id, worker, result });
+    if (each === undefined) return { job: job.id, worker, result };
     if (!Array.isArray(each) || each.length !== job.members.length) {
       throw new Error(`eachMember needs an array with one result for each of the ${job.members.length} members`);
     }
-    const results = Object.fromEntries(job.members.map((member, index) => [member.id, each[index]]));
-    return this.#owner.answer("completeJob", job, { job: job.id, worker, results });
+    return { job: job.id, worker, results: Object.fromEntries(job.members.map((member, index) => [member.id, each[index]])) };
   }
 
   #threw(attempt: Attempt, error: unknown): void {
@@ -180,7 +230,7 @@ export class Services {
   /** Tells the engine how an attempt went, and goes on trying while the store or the server fails. */
   #answer(attempt: Attempt, send: () => unknown, isLastResort = false, failures = 0): void {
     if (!this.#isCurrent(attempt)) return;
-    Attempt.noteReturn(attempt);
+    attempt.hasReturned = true;
     const refused = (error: unknown): void => {
       if (isGone(error)) return this.#end(attempt);
       if (isTransient(error) || hasCode(error, "unauthorized")) {

@@ -1,7 +1,7 @@
 // The wasm module, which all engines of one thread share.
 
 import { TabaneError, describe } from "./errors.js";
-import instantiate from "./generated/bindings.js";
+import instantiate, { type InitOutput } from "./generated/bindings.js";
 
 /** A `WebAssembly.Module`, which Node's types do not declare. */
 type CompiledModule = object;
@@ -10,7 +10,7 @@ type CompiledModule = object;
 export type WasmSource = string | URL | Response | ArrayBuffer | ArrayBufferView | CompiledModule;
 
 let findSource: () => WasmSource | Promise<WasmSource>;
-let readSource = (source: WasmSource): WasmSource => source;
+let openSource = (source: WasmSource): Promise<InitOutput> | InitOutput => instantiate({ module_or_path: source });
 let loading: Promise<void> | undefined;
 let broken: TabaneError | undefined;
 
@@ -19,10 +19,10 @@ export const onBroken = new Set<(error: TabaneError) => void>();
 /** @internal */
 export let memory: WebAssembly.Memory;
 
-/** Each entry point knows where its host finds the module, and how to read it where `fetch` cannot. */
-export function loadByDefaultFrom(find: typeof findSource, read = readSource): void {
+/** @internal Each entry point knows where its host finds the module, and how to open it where `fetch` cannot. */
+export function loadByDefaultFrom(find: typeof findSource, open = openSource): void {
   findSource = find;
-  readSource = read;
+  openSource = open;
 }
 
 /**
@@ -32,7 +32,7 @@ export function loadByDefaultFrom(find: typeof findSource, read = readSource): v
 export function load(source?: WasmSource | Promise<WasmSource>): Promise<void> {
   return (loading ??= Promise.resolve()
     .then(async () => {
-      ({ memory } = await instantiate({ module_or_path: readSource(await (source ?? findSource())) }));
+      ({ memory } = await openSource(await (source ?? findSource())));
     })
     .catch((cause: unknown) => {
       loading = undefined;

@@ -1,4 +1,5 @@
-//! How values cross the boundary: one flat format each way, behind serde. `ts/tape/` has the other ends.
+//! How values cross the boundary: one flat format each way, behind serde. `web/package/ts/tape` has
+//! the other ends.
 //!
 //! Building or reading a JavaScript object from wasm takes a crossing for each field, and JSON text spells
 //! out and parses every name each time. A tape takes one crossing, and names a known field list or a
@@ -8,7 +9,7 @@ mod reader;
 mod writer;
 
 pub use reader::Reader;
-pub use writer::{Item, send};
+pub use writer::{Item, Writer, send};
 
 use std::fmt::{self, Display};
 

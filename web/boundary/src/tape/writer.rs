@@ -16,8 +16,6 @@ extern "C" {
     fn hold_text(text: &str);
     #[wasm_bindgen(js_name = holdBytes)]
     fn hold_bytes(bytes: &[u8]);
-    #[wasm_bindgen(js_name = holdNewStrings)]
-    fn hold_new_strings(joined: &str);
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +28,7 @@ enum Step {
     BigInteger,
     /// The string in this slot.
     KnownString,
-    /// The next of the new strings, for this slot. The next word is its length.
+    /// A string for this slot. The next word is its length, and then each word is a UTF-16 code unit.
     NewString,
     /// The next text or bytes that were handed over apart.
     Held,
@@ -43,8 +41,9 @@ enum Step {
     NewShape,
 }
 
-const SLOTS: usize = 1024;
-const LONGEST_REMEMBERED: usize = 64;
+const SLOTS: usize = 512;
+const LONGEST_REMEMBERED: usize = size_of::<[u64; 4]>();
+const LONGEST_ON_TAPE: usize = 64;
 const SMALL_INTEGERS: std::ops::Range<i64> = 0..1 << 27;
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 /// Room that one large answer needed is given back.
@@ -53,9 +52,8 @@ const KEPT_WORDS: usize = 1 << 16;
 #[derive(Default)]
 pub struct Writer {
     words: Vec<u32>,
-    new_strings: String,
     /// The strings that JavaScript remembers, each in the slot of its hash. At first all are empty.
-    strings: Vec<String>,
+    strings: Vec<Print>,
     /// The fields of the structs that are being written.
     fields: Vec<&'static str>,
     /// The fields of each shape that JavaScript knows.
@@ -65,7 +63,7 @@ pub struct Writer {
 
 thread_local! {
     static WRITER: RefCell<Writer> = RefCell::new(Writer {
-        strings: vec![String::new(); SLOTS],
+        strings: vec![Print::default(); SLOTS],
         ..Writer::default()
     });
 }
@@ -85,9 +83,6 @@ impl<T: Serialize> Item for T {
 pub fn send<T>(write: impl FnOnce(&mut Writer), deliver: impl FnOnce(usize, usize) -> T) -> T {
     WRITER.with_borrow_mut(|writer| {
         write(writer);
-        if !writer.new_strings.is_empty() {
-            hold_new_strings(&writer.new_strings);
-        }
         let delivered = deliver(
             writer.words.as_ptr().expose_provenance(),
             writer.words.len(),
@@ -97,23 +92,61 @@ pub fn send<T>(write: impl FnOnce(&mut Writer), deliver: impl FnOnce(usize, usiz
     })
 }
 
-/// Only the length and the ends count. Strings that share a slot cost no more than being sent again.
-fn slot_of(text: &[u8]) -> usize {
-    let ends = match (text.first_chunk(), text.last_chunk()) {
-        (Some(&first), Some(&last)) => {
-            u32::from_le_bytes(first).rotate_left(13) ^ u32::from_le_bytes(last)
-        }
-        _ => text
-            .iter()
-            .fold(0, |bytes, &byte| bytes << 8 | u32::from(byte)),
-    };
-    (ends
-        .wrapping_add(text.len() as u32)
-        .wrapping_mul(0x9E37_79B1)
-        >> (32 - SLOTS.ilog2())) as usize
+/// All the bytes of a short string, in words that may overlap, and its length.
+#[derive(Clone, Copy, Default)]
+struct Print([u64; 4], usize);
+
+impl Print {
+    fn of(text: &[u8]) -> Self {
+        let word = |at: usize| {
+            text[at..]
+                .first_chunk()
+                .map_or(0, |&bytes| u64::from_le_bytes(bytes))
+        };
+        let words = match (
+            text.len().checked_sub(8),
+            text.first_chunk(),
+            text.last_chunk(),
+        ) {
+            (Some(last), ..) => [word(0), word(last.min(8)), word(last.min(16)), word(last)],
+            (None, Some(&first), Some(&last)) => {
+                [u32::from_le_bytes(first), 0, 0, u32::from_le_bytes(last)].map(u64::from)
+            }
+            _ => [
+                text.iter()
+                    .fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
+                0,
+                0,
+                0,
+            ],
+        };
+        Self(words, text.len())
+    }
+
+    /// Only the length and the ends count. Strings that share a slot cost no more than being sent again.
+    fn slot(&self) -> usize {
+        let ends = (self.0[0].rotate_left(29) ^ self.0[3]).wrapping_add(self.1 as u64);
+        (ends.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOTS.ilog2())) as usize
+    }
+
+    /// `==` on arrays goes a byte at a time in wasm.
+    fn is_same_string(&self, other: &Self) -> bool {
+        let difference = (0..4).fold(0, |bits, at| bits | self.0[at] ^ other.0[at]);
+        difference == 0 && self.1 == other.1 && self.1 <= LONGEST_REMEMBERED
+    }
 }
 
 impl Writer {
+    /// Writes what [`tabane_runtime::Page`] would.
+    pub fn page(&mut self, items: &[Box<dyn Item>], next: &Option<String>) {
+        let first_field = self.fields.len();
+        items.iter().for_each(|item| self.add(&**item));
+        self.step(Step::List, items.len());
+        self.add(next);
+        self.fields.extend(["items", "next"]);
+        self.end_struct(first_field);
+    }
+
     pub fn add(&mut self, item: &dyn Item) {
         // Only a value outside the engine's limits cannot be written, and the engine holds none.
         if let Err(error) = item.write(self) {
@@ -124,8 +157,6 @@ impl Writer {
     fn clear(&mut self) {
         self.words.clear();
         self.words.shrink_to(KEPT_WORDS);
-        self.new_strings.clear();
-        self.new_strings.shrink_to(KEPT_WORDS);
     }
 
     #[inline(never)]
@@ -151,23 +182,23 @@ impl Writer {
 
     #[inline(never)]
     fn string(&mut self, text: &str) {
-        if text.len() > LONGEST_REMEMBERED {
+        if text.len() > LONGEST_ON_TAPE {
             hold_text(text);
             return self.step(Step::Held, 0);
         }
-        let slot = slot_of(text.as_bytes());
-        let remembered = &mut self.strings[slot];
-        if remembered == text {
+        let print = Print::of(text.as_bytes());
+        let slot = print.slot();
+        if std::mem::replace(&mut self.strings[slot], print).is_same_string(&print) {
             return self.step(Step::KnownString, slot);
         }
-        text.clone_into(remembered);
-        self.new_strings.push_str(text);
-        let length = match text.is_ascii() {
-            true => text.len(),
-            false => text.encode_utf16().count(),
-        };
         self.step(Step::NewString, slot);
-        self.words.push(length as u32);
+        if text.is_ascii() {
+            self.words.push(text.len() as u32);
+            self.words.extend(text.bytes().map(u32::from));
+        } else {
+            self.words.push(text.encode_utf16().count() as u32);
+            self.words.extend(text.encode_utf16().map(u32::from));
+        }
     }
 
     #[inline(never)]

@@ -68,7 +68,7 @@ fn main() {
         ErrorDetails,
         Page<Value>,
         shapes::ServiceJob,
-        tasks::TaskAction,
+        tabane_runtime::tasks::TaskAction,
     )>();
     let description = json!({
         "operations": operations,

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::task::Poll;
 
+use tabane_boundary::tape::{self, Item, Reader};
 use tabane_expr::TimeZones;
 use tabane_runtime::{Environment, FunctionOutcome, Notice, Subject, Text, Timestamp, Value};
 use tabane_zones::IntlZones;
@@ -11,7 +12,6 @@ use wasm_bindgen::prelude::*;
 use super::Output;
 use super::outcomes::Outcomes;
 use crate::shapes::ServiceJob;
-use crate::tape::{self, Item, Reader};
 
 #[wasm_bindgen]
 extern "C" {

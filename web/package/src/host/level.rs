@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use js_sys::Uint8Array;
 use serde::de::DeserializeOwned;
+use tabane_boundary::tape::{self, Item, Reader};
 use tabane_runtime::store::key_value::{Backend, Batch};
 use tabane_runtime::{BoxFuture, Error, Result};
 use wasm_bindgen::JsCast;
@@ -11,7 +12,6 @@ use wasm_bindgen_futures::JsFuture;
 
 use super::environment::Host;
 use crate::shapes::Bytes;
-use crate::tape::{self, Item, Reader};
 
 pub struct Level(pub Host);
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tabane_indexeddb::IndexedDb;
 use tabane_runtime::batches::{ActivityLoad, WorkInProgress};
-use tabane_runtime::instances::{GetInstance, Instance};
+use tabane_runtime::instances::{GetOutcome, Instance};
 use tabane_runtime::jobs::{AcquireJobs, Assignment};
 use tabane_runtime::people::GetUser;
 use tabane_runtime::purge::{Purge, Purged};
@@ -49,10 +49,11 @@ async fn open_store(call: &Call, setup: StoreSetup) -> Result<Rc<dyn Store>> {
     if let Some(wanted) = setup.memory {
         let usual = Retention::default();
         let or = |count: Option<u32>, usual| count.map_or(usual, |count| count as usize);
-        return Ok(Rc::new(MemoryStore::new(Retention {
+        let store = MemoryStore::new(Retention {
             ended: or(wanted.ended, usual.ended),
             history_entries: or(wanted.history_entries, usual.history_entries),
-        })));
+        });
+        return Ok(Rc::new(store.packing()));
     }
     let host = call.state.surroundings.host.clone();
     let backend: Box<dyn Backend> = match setup.indexed_db {
@@ -107,14 +108,14 @@ pub async fn get_source(call: &mut Call, request: GetSource) -> Result<Bytes> {
 }
 
 /// An instance if it has ended, even if that was here lately and the store has not kept it.
-pub async fn get_outcome(call: &mut Call, request: GetInstance) -> Result<Option<Instance>> {
+pub async fn get_outcome(call: &mut Call, request: GetOutcome) -> Result<Option<Instance>> {
     let id = request.instance;
     match call.lookup(request).await {
         Err(error) if error.code == ErrorCode::NotFound => {
             let outcomes = call.state.surroundings.outcomes.borrow();
             outcomes.find(call.caller(), id).map(Some).ok_or(error)
         }
-        found => found.map(|instance| instance.ended_at.is_some().then_some(instance)),
+        found => found,
     }
 }
 

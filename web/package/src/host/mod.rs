@@ -2,25 +2,25 @@
 
 mod environment;
 mod level;
-mod memory;
 mod methods;
 mod outcomes;
+mod requests;
 
 use std::cell::{Cell, OnceCell};
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use tabane_boundary::memory;
+use tabane_boundary::tape::{Item, Reader};
 use tabane_indexeddb::Changes;
 use tabane_runtime::{
-    BoxFuture, Caller, Command, Engine, Error, ErrorCode, Lookup, Paging, Period, Query, Result,
-    Text, Timestamp,
+    BoxFuture, Caller, Command, Engine, Error, ErrorCode, Lookup, Paging, Period, Result, Text,
+    Timestamp,
 };
 use wasm_bindgen::prelude::*;
 
-use crate::tape::{Item, Reader};
+use crate::shapes::Identity;
 use environment::{Host, Surroundings};
 
 #[wasm_bindgen]
@@ -43,7 +43,6 @@ struct Call {
 }
 
 type Output = Result<Box<dyn Item>>;
-type Operation = fn(Box<Call>, &mut Reader<'_>) -> Result<BoxFuture<'static, Output>>;
 
 impl Call {
     fn engine(&self) -> Result<&Engine> {
@@ -65,42 +64,7 @@ impl Call {
     async fn lookup<L: Lookup>(&mut self, lookup: L) -> Result<L::Output> {
         self.engine()?.get(self.caller(), lookup).await
     }
-
-    async fn query<Q: Query>(&mut self, query: Q) -> Result<tabane_runtime::Page<Q::Item>> {
-        let paging = self.paging.take().unwrap_or_default();
-        self.engine()?.list(self.caller(), query, paging).await
-    }
 }
-
-fn begin<R: DeserializeOwned + 'static, O: Serialize + 'static>(
-    mut call: Box<Call>,
-    arguments: &mut Reader<'_>,
-    run: impl AsyncFnOnce(&mut Call, R) -> Result<O> + 'static,
-) -> Result<BoxFuture<'static, Output>> {
-    let request = arguments.read()?;
-    Ok(Box::pin(async move {
-        Ok(Box::new(run(&mut call, request).await?) as Box<dyn Item>)
-    }))
-}
-
-macro_rules! implementation {
-    (method $name:ident) => {
-        methods::$name
-    };
-    ($kind:ident $name:ident) => {
-        Call::$kind
-    };
-}
-
-macro_rules! table {
-    ($($kind:ident $name:ident($request:ty) $(-> $output:ty)?;)*) => {
-        const OPERATIONS: &[Operation] = &[$(|call, arguments| {
-            begin::<$request, _>(call, arguments, implementation!($kind $name))
-        }),*];
-    };
-}
-
-crate::operations!(table);
 
 #[wasm_bindgen]
 impl Session {
@@ -152,13 +116,11 @@ impl Session {
     ) -> Result<BoxFuture<'static, Output>> {
         let call = Call {
             state: self.0.clone(),
-            identity: arguments
-                .read::<Option<shapes::Identity>>()?
-                .map(Caller::from),
+            identity: arguments.read::<Option<Identity>>()?.map(Caller::from),
             idempotency_key: arguments.read()?,
             paging: arguments.read()?,
         };
-        OPERATIONS[operation](Box::new(call), arguments)
+        requests::begin(operation, call, arguments)
     }
 }
 

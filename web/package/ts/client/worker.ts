@@ -68,6 +68,7 @@ export class Worker {
     for (const topic of Object.keys(services)) {
       const lane = new Services(services, {
         worker: this.name,
+        gathers: false,
         answer: (operation, _, request) => remote.send(operation, request, { patienceMillis: ANSWER_MILLIS }),
         serviceFailed: (error, job) => this.#events.emit("serviceFailed", error, job),
         failed: (error) => this.#failed(error),
@@ -157,7 +158,7 @@ export class Worker {
   }
 
   async #forEachAttempt(run: (lane: Services, attempt: Attempt) => Promise<void>): Promise<void> {
-    const outcomes = await Promise.allSettled(this.#lanes.flatMap((lane) => [...lane.running.values()].map((attempt) => run(lane, attempt))));
+    const outcomes = await Promise.allSettled(this.#lanes.flatMap((lane) => lane.running.values().map((attempt) => run(lane, attempt))));
     // An outage is told once, and not for each job.
     const failure = outcomes.find((outcome) => outcome.status === "rejected" && !isGone(outcome.reason));
     if (failure) this.#failed((failure as PromiseRejectedResult).reason);

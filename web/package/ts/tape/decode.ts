@@ -1,4 +1,4 @@
-// Values from the engine: this runs the program that `src/tape/writer.rs` wrote.
+// Values from the engine: this runs the program that `web/boundary/src/tape/writer.rs` wrote.
 
 import { BUILDERS } from "../generated/tables.js";
 import { memory } from "../wasm.js";
@@ -10,13 +10,14 @@ interface Shape {
   build(stack: unknown[], first: number): object;
 }
 
-const SLOTS = 1024;
+const SLOTS = 512;
 const USUAL_DEPTH = 64;
 
 const strings = new Array<string>(SLOTS).fill("");
 const shapes: Shape[] = [];
 const held: unknown[] = [];
-let newStrings = "";
+/** One for each length of a short string. A decoder costs more to call than these take to fill. */
+const unitLists: number[][] = [];
 let words: Uint32Array = new Uint32Array();
 let view: DataView;
 
@@ -28,8 +29,10 @@ export function holdBytes(bytes: Uint8Array): void {
   held.push(bytes.slice());
 }
 
-export function holdNewStrings(joined: string): void {
-  newStrings = joined;
+function readString(at: number, length: number): string {
+  const units = (unitLists[length] ??= new Array<number>(length).fill(0));
+  for (let index = 0; index < length; index++) units[index] = words[at + index]!;
+  return String.fromCharCode.apply(null, units);
 }
 
 function put(object: Record<string, unknown>, key: string, value: unknown): void {
@@ -49,7 +52,6 @@ export function decode(address: number, length: number): unknown[] {
   const stack = new Array<unknown>(Math.min(length + 1, USUAL_DEPTH));
   let top = 0;
   let heldTaken = 0;
-  let newTaken = 0;
   for (let at = address >>> 2, last = at + length; at < last; at++) {
     const word = words[at]!;
     const operand = word >>> 4;
@@ -75,7 +77,8 @@ export function decode(address: number, length: number): unknown[] {
         value = strings[operand];
         break;
       case Step.NewString:
-        value = strings[operand] = newStrings.slice(newTaken, (newTaken += words[++at]!));
+        value = strings[operand] = readString(at + 2, words[at + 1]!);
+        at += 1 + words[at + 1]!;
         break;
       case Step.Held:
         value = held[heldTaken++];

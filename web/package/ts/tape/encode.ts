@@ -1,4 +1,4 @@
-// Values for the engine, in the format of `src/tape/reader.rs`.
+// Values for the engine, in the format of `web/boundary/src/tape/reader.rs`.
 
 import { describe, invalid } from "../errors.js";
 import { exclusive } from "../reentry.js";
@@ -139,10 +139,13 @@ function writeObject(value: object, depth: number): void {
     if (isList) {
       for (; count < value.length; count++) write(value[count], depth + 1);
     } else {
-      for (key of Object.keys(value)) {
-        const item = (value as Record<string, unknown>)[key];
+      // Engines recognise this form, and then read each property without looking it up.
+      for (const name in value) {
+        if (!Object.prototype.hasOwnProperty.call(value, name)) continue;
+        key = name;
+        const item = (value as Record<string, unknown>)[name];
         if (item === undefined) continue;
-        writeText(key);
+        writeText(name);
         write(item, depth + 1);
         count++;
       }

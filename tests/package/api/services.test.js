@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { MemoryLevel } from "memory-level";
 import { START, gate, open, processOf, refused, tabane } from "./package.js";
 
 const { BusinessFault, PermanentFailure, TemporaryFailure, VirtualClock, eachMember, step } = tabane;
@@ -146,12 +147,14 @@ test("a function that misbehaves fails its step, and the engine goes on", async 
 const branches = (to) =>
   processOf("wide", step.forEach("all", { from: "1", to, parallel: true, item: "n", body: step.invoke("one", { topic: "one", input: "n" }) }));
 
-test("results that are ready together share commits, and a bad one stops only its own job", async (t) => {
+async function expectSharedCommits(t, store) {
   let bad;
-  const { engine, heard } = await open(t, branches("300"), { services: { one: async (n) => (n === bad ? { n: NaN } : undefined) } });
+  const { engine, heard } = await open(t, branches("300"), { store, services: { one: async (n) => (n === bad ? { n: NaN } : undefined) } });
   const { id, state } = await engine.run("wide");
   const commits = new Set();
-  for (let page; page?.next !== null; page.entries.forEach(({ commit }) => commits.add(commit))) page = await engine.getHistory(id, { after: page?.next, limit: 1000 });
+  for (let page; page?.hasMore !== false; page.entries.forEach(({ commit }) => commits.add(commit))) {
+    page = await engine.getHistory(id, { after: page?.end, limit: 1000 });
+  }
   assert.ok(state === "Completed" && commits.size < 10, `${state} in ${commits.size} commits`);
 
   bad = 200;
@@ -159,6 +162,11 @@ test("results that are ready together share commits, and a bad one stops only it
   await engine.idle();
   const { items } = await engine.jobs();
   assert.deepEqual([items.length, heard.incident.length, (await engine.getJob(items[0].id)).input], [1, 1, bad]);
+}
+
+test("results that are ready together share commits, and a bad one stops only its own job", async (t) => {
+  await t.test("in memory", (t) => expectSharedCommits(t, tabane.memoryStore()));
+  await t.test("as bytes", (t) => expectSharedCommits(t, tabane.levelStore(new MemoryLevel())));
 });
 
 test("a result that is ready together with the one that cancels its job is dropped", async (t) => {

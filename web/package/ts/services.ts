@@ -59,6 +59,8 @@ type Context = { -readonly [Name in keyof ServiceContext]: ServiceContext[Name] 
 export class Attempt implements ProxyHandler<Context> {
   readonly job: ServiceJob;
   hasReturned = false;
+  /** False once it has been answered for or withdrawn. */
+  isCurrent = true;
   /** What the service returned, while it waits for the results that are ready at the same moment. */
   result: unknown;
   #controller: AbortController | undefined;
@@ -89,6 +91,7 @@ export class Attempt implements ProxyHandler<Context> {
   }
 
   abort(why: string): void {
+    this.isCurrent = false;
     this.#stop = new DOMException(why, "AbortError");
     // Its listeners are user code.
     const controller = this.#controller;
@@ -139,7 +142,7 @@ export class Services {
   }
 
   run(attempt: Attempt): void {
-    if (!this.#isCurrent(attempt)) return;
+    if (!attempt.isCurrent) return;
     let result: unknown;
     try {
       result = Promise.resolve(this.#services.get(attempt.job.topic)!(attempt.job.input, attempt.context()));
@@ -154,11 +157,7 @@ export class Services {
 
   /** Whether its service is still at work, and has not been told to stop. */
   isServing(attempt: Attempt): boolean {
-    return this.#isCurrent(attempt) && !attempt.hasReturned;
-  }
-
-  #isCurrent(attempt: Attempt): boolean {
-    return this.running.get(attempt.job.id) === attempt;
+    return attempt.isCurrent && !attempt.hasReturned;
   }
 
   #returned(attempt: Attempt, result: unknown): void {
@@ -177,7 +176,7 @@ export class Services {
     this.#gathered.clear();
     for (const group of groups) {
       for (let first = 0; first < group.length; first += MOST_GATHERED) {
-        this.#completeTogether(group.slice(first, first + MOST_GATHERED).filter((attempt) => this.#isCurrent(attempt)));
+        this.#completeTogether(group.slice(first, first + MOST_GATHERED).filter((attempt) => attempt.isCurrent));
       }
     }
   }
@@ -218,7 +217,7 @@ export class Services {
   }
 
   #fail(attempt: Attempt, error: unknown): void {
-    if (!this.#isCurrent(attempt)) return;
+    if (!attempt.isCurrent) return;
     const { job } = attempt;
     const permanent = error instanceof PermanentFailure;
     const retryAfter = error instanceof TemporaryFailure ? error.retryAfter : undefined;
@@ -229,7 +228,7 @@ export class Services {
 
   /** Tells the engine how an attempt went, and goes on trying while the store or the server fails. */
   #answer(attempt: Attempt, send: () => unknown, isLastResort = false, failures = 0): void {
-    if (!this.#isCurrent(attempt)) return;
+    if (!attempt.isCurrent) return;
     attempt.hasReturned = true;
     const refused = (error: unknown): void => {
       if (isGone(error)) return this.#end(attempt);
@@ -254,7 +253,8 @@ export class Services {
   }
 
   #end(attempt: Attempt): void {
-    if (this.#isCurrent(attempt)) this.running.delete(attempt.job.id);
+    if (attempt.isCurrent) this.running.delete(attempt.job.id);
+    attempt.isCurrent = false;
     this.#owner.attemptEnded();
   }
 }

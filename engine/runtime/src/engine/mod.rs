@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tabane_expr::Text;
-use tabane_kernel::Journal;
+use tabane_kernel::{Event, Journal};
 
 use crate::caller::Caller;
 use crate::environment::Environment;
@@ -103,6 +103,7 @@ pub(crate) struct Core {
     pub tick_budget: u32,
     pub spare_entries: Entries,
     pub spare_journal: Journal,
+    pub spare_events: Vec<Event>,
 }
 
 type Body = Box<dyn erased::Body>;
@@ -125,6 +126,7 @@ impl Engine {
             tick_budget: 0,
             spare_entries: Entries::default(),
             spare_journal: Journal::default(),
+            spare_events: Vec::new(),
         };
         let store = match store.in_memory() {
             Some(_) => store,

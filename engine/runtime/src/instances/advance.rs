@@ -20,7 +20,8 @@ use crate::store::Key;
 use crate::transaction::Transaction;
 use crate::waits::{Place, WaitKind};
 
-const USUAL_EVENTS: usize = 8;
+/// Up to this many are copied into history, which so holds no spare room, and their buffer serves again.
+const FEW_EVENTS: usize = 64;
 
 const BUDGET_TO_ARRIVE: u32 = 50_000;
 
@@ -148,8 +149,8 @@ impl Transaction<'_> {
             .ok_or_else(|| Error::not_found("instance", &id))?;
         let instance = Arc::make_mut(&mut shared);
         let mut journal = std::mem::take(&mut self.core.spare_journal);
-        journal.events =
-            (definition.history() == HistoryLevel::Full).then(|| Vec::with_capacity(USUAL_EVENTS));
+        journal.events = (definition.history() == HistoryLevel::Full)
+            .then(|| std::mem::take(&mut self.core.spare_events));
         // A suspended instance takes what arrives, so that nothing is lost, and acts on it when it resumes.
         let (allowed, now) = (if instance.suspended { 0 } else { self.budget }, self.now);
         let mut budget = allowed;
@@ -211,7 +212,13 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn note_events(&mut self, id: Id, events: Option<Vec<Event>>) {
-        if let Some(events) = events.filter(|events| !events.is_empty()) {
+        let Some(mut events) = events else { return };
+        if events.len() <= FEW_EVENTS {
+            let mut exact = Vec::with_capacity(events.len());
+            exact.append(&mut events);
+            self.core.spare_events = std::mem::replace(&mut events, exact);
+        }
+        if !events.is_empty() {
             self.note(id, || Entry::Step(events));
         }
     }

@@ -11,10 +11,10 @@ mod leasing;
 mod overrides;
 mod own;
 
-pub use overrides::{FailJobWithRetries, FaultJobWithVariables};
 pub use commands::{
     AcquireJobs, CompleteJob, CompleteJobs, ExtendLease, FailJob, GetJob, JobQuery, ReleaseJob,
 };
+pub use overrides::{FailJobWithRetries, FaultJobWithVariables};
 pub(crate) use own::OwnJobs;
 
 use std::sync::Arc;

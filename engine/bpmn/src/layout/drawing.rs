@@ -61,7 +61,7 @@ fn name_length(element: Element) -> i64 {
 /// The room for a name that stands outside its shape.
 pub fn label_size(element: Element) -> Option<Point> {
     let length = name_length(element);
-    (length > 0).then(|| ((length * 7).min(90), 14 * ((length + 13) / 14)))
+    (length > 0).then(|| ((length * 7 + 10).min(90), 14 * ((length + 13) / 14)))
 }
 
 /// An element with all that is inside it, wide enough for its boundary events.

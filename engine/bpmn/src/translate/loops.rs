@@ -13,12 +13,12 @@ use crate::Bpmn;
 use crate::file::{filled, is_true};
 
 /// The names of the counts of completed, active and all instances.
-const FLOWABLE_COUNTS: [&str; 3] = [
+pub const FLOWABLE_COUNTS: [&str; 3] = [
     "nrOfCompletedInstances",
     "nrOfActiveInstances",
     "nrOfInstances",
 ];
-const STANDARD_COUNTS: [&str; 3] = [
+pub const STANDARD_COUNTS: [&str; 3] = [
     "numberOfCompletedInstances",
     "numberOfActiveInstances",
     "numberOfInstances",

@@ -32,6 +32,9 @@ use tabane_model::limits::MAX_BYTES;
 use tabane_model::{Definition, Diagnostic, Position, Quoted, Translated};
 use tabane_xml::Element;
 
+pub(crate) use self::build::read as read_variable;
+pub(crate) use self::expressions::{as_template, has_parts};
+pub(crate) use self::loops::{FLOWABLE_COUNTS, STANDARD_COUNTS};
 use self::triggers::Messages;
 use crate::file::{filled, is_true};
 use crate::{Bpmn, Dialect, File, Report};
@@ -115,7 +118,7 @@ impl<'a, 'r> Translator<'a, 'r> {
         definition.name = process.value("name").map(str::to_owned);
         definition.note = documentation(process).map(str::to_owned);
         definition.category = self.file.root.value("targetNamespace").map(str::to_owned);
-        definition.uncaught_faults = Failure::Incident;
+        definition.uncaught_faults = self.uncaught_faults(process);
         definition.history = self.history_level(process);
         definition.unaddressed_messages = self.messages.exchanged_with(process);
         (definition.starter_users, definition.starter_groups) = self.starters(process);
@@ -126,6 +129,15 @@ impl<'a, 'r> Translator<'a, 'r> {
         self.add_start_form(&mut definition);
         self.add_end_listeners(&mut definition);
         definition
+    }
+
+    fn uncaught_faults(&mut self, process: Element<'a>) -> Failure {
+        match self.own_setting(process, "uncaughtFaults") {
+            Some("fault") => return Failure::Fault,
+            None | Some("incident") => {}
+            Some(_) => self.refuse(process, "this `uncaughtFaults`", "Write fault or incident."),
+        }
+        Failure::Incident
     }
 
     fn history_level(&mut self, process: Element<'a>) -> HistoryLevel {

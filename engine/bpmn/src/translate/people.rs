@@ -210,7 +210,12 @@ impl<'a> Translator<'a, '_> {
         })
     }
 
-    fn batch_setting(&mut self, element: Element<'a>, name: &'static str) -> Option<&'a str> {
+    /// An attribute in our own namespace.
+    pub(super) fn own_setting(
+        &mut self,
+        element: Element<'a>,
+        name: &'static str,
+    ) -> Option<&'a str> {
         self.used.insert((element.index(), name));
         let mut attributes = element.attributes();
         filled(
@@ -221,7 +226,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn batch_count(&mut self, element: Element<'a>, name: &'static str) -> Option<u32> {
-        let count = self.batch_setting(element, name)?.parse().ok();
+        let count = self.own_setting(element, name)?.parse().ok();
         if count.is_none() {
             self.report.error(
                 element,
@@ -234,7 +239,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub(super) fn batch(&mut self, element: Element<'a>) -> Option<Batch> {
-        let key = self.batch_setting(element, "batchKey")?;
+        let key = self.own_setting(element, "batchKey")?;
         let max = self.batch_count(element, "batchMax");
         if max.is_none() {
             self.lacks(element, "batchMax to go with its batchKey");
@@ -243,12 +248,8 @@ impl<'a> Translator<'a, '_> {
             key: self.bare_expression(element, key),
             max: max?,
             min: self.batch_count(element, "batchMin"),
-            max_wait: self
-                .batch_setting(element, "batchMaxWait")
-                .map(str::to_owned),
-            merge: self
-                .batch_setting(element, "batchMerge")
-                .is_some_and(is_true),
+            max_wait: self.own_setting(element, "batchMaxWait").map(str::to_owned),
+            merge: self.own_setting(element, "batchMerge").is_some_and(is_true),
         })
     }
 }

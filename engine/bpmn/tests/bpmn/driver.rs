@@ -26,9 +26,9 @@ impl Environment for Clock {
 }
 
 pub struct Driver {
-    engine: Engine,
+    pub engine: Engine,
     clock: Shared<Clock>,
-    caller: Caller,
+    pub caller: Caller,
     is_deployed: bool,
     /// How far each instance's history has been shown.
     cursors: HashMap<Id, String>,
@@ -100,11 +100,11 @@ impl Driver {
         lines
     }
 
-    async fn run<C: Command>(&self, command: C) -> Result {
+    pub async fn run<C: Command>(&self, command: C) -> Result {
         self.engine.execute(&self.caller, command).await.map(drop)
     }
 
-    async fn all<Q: Query>(&self, query: Q) -> Vec<Q::Item> {
+    pub async fn all<Q: Query>(&self, query: Q) -> Vec<Q::Item> {
         self.engine
             .list(&self.caller, query, Paging::default())
             .await
@@ -112,7 +112,7 @@ impl Driver {
             .items
     }
 
-    async fn advance(&self, period: &str) -> Result {
+    pub async fn advance(&self, period: &str) -> Result {
         let until = Period::parse(period)
             .unwrap()
             .after(self.clock.now())
@@ -121,7 +121,7 @@ impl Driver {
         Ok(())
     }
 
-    async fn tasks(&self) -> Vec<Task> {
+    pub async fn tasks(&self) -> Vec<Task> {
         let mut tasks = self.all(TaskQuery::default()).await;
         tasks.retain(|task| !matches!(task.state, TaskState::Completed | TaskState::Canceled));
         tasks

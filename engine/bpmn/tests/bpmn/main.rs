@@ -1,9 +1,13 @@
+mod blocks;
 mod cases;
 mod drawing;
 mod driver;
 mod editing;
+mod export;
+mod generated;
 mod layout;
 mod notation;
+mod player;
 mod random;
 mod saving;
 mod validation;

@@ -44,6 +44,8 @@ library! {
         => |call| Ok(call.value(0).type_name().into());
     coalesce("values…"): "The first argument that is not null."
         => |call| Ok(call.arguments.iter().find(|value| !value.is_null()).cloned().unwrap_or_default());
+    fail("message"): "Fails with the message, as a broken expression does."
+        => |call| Err(crate::EvalError::new(call.text(0)?.to_string()));
     equals("a", "b"): "Like ==, but false where the two cannot be compared."
         => lists::equals;
     toJson("value"): "The value as JSON text."

@@ -43,7 +43,7 @@ pub async fn run(store: &str, count: u64) -> Result<()> {
     };
     let starts = stream::iter(0..count).map(Ok);
     starts
-        .try_for_each_concurrent(STARTS_AT_ONCE, |number| start(number))
+        .try_for_each_concurrent(STARTS_AT_ONCE, start)
         .await?;
 
     // A new engine remembers no records, as after a restart.

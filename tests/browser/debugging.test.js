@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
+import { audit } from "./audit.js";
 import * as ui from "./designer.js";
 import { withPage } from "./harness.js";
 import * as run from "./run.js";
@@ -24,6 +25,7 @@ test("the first minute: a claim is run, chased after two days, approved role by 
     await page.getByRole("combobox", { name: "Acting as" }).selectOption("Directors");
     await run.expectText(run.inbox(page), /^Chase the approval/);
     assert.equal(await ui.button(run.card(page, "Manager approval"), "Complete").count(), 0);
+    await audit(page, "inbox");
     await run.complete(page, "Chase the approval");
     await run.expectText(run.inbox(page), /Nothing to do/);
     await run.press(page, "Act as Managers");
@@ -33,7 +35,7 @@ test("the first minute: a claim is run, chased after two days, approved role by 
 
     await run.start(page, "Expense approval");
     await page.getByRole("combobox", { name: "Acting as" }).selectOption("Finance");
-    await run.press(page, "Finance approval, Instance 1");
+    await run.inbox(page).getByRole("button", { name: "Finance approval Instance 1" }).click();
     await run.complete(page, "Finance approval");
     await run.expectInstance(page, "Completed");
     await run.expectVariable(page, "paid", "true");
@@ -89,6 +91,7 @@ test("mocks delay, fail, raise faults and return data, across a reload", () =>
     await run.expectText(run.panel(page).getByRole("alert"), /The delay is a duration/);
     await run.mock(page, "post", "Fail", { Delay: "2 minutes", Reason: "Busy", Failures: 1, id: 7 }, /Fails 1 time, after 2 minutes/);
     await run.expectStates(page, { "Service call: Post": "Running, The mock answers in 2 minutes" });
+    await audit(page, "mocks");
     await page.reload();
     await run.expectStates(page, { "Service call: Post": "Running, The mock answers in 2 minutes" });
     await run.press(page, "Next timer");
@@ -132,6 +135,7 @@ test("a run is saved as a scenario and opened again, and an edit that changes it
     await run.press(page, "Replay Instance 1");
     await run.expectText(run.replay(page), /Divergedat input 4 of 5.*expected Finance approval, found nothing.*amount 1,250 ≤ 2,000/);
     await run.expectText(run.timeline(page).locator("[aria-current]"), /so no case applies Diverges here/);
+    await audit(page, "replay");
     await setLimit(1100);
     await run.expectText(run.replay(page), /As expectedin all 5 inputs/);
     await run.press(page, "Back to my runs");

@@ -61,7 +61,7 @@ export async function start(page, process, values) {
 }
 
 export async function select(page, name) {
-  await ui.button(list(page), name).click();
+  await list(page).getByRole("button", { name: new RegExp(`^${name} `) }).click();
   await panel(page).getByRole("heading", exactly(name)).waitFor();
 }
 

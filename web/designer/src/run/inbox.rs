@@ -11,9 +11,9 @@ use tabane_sim::scenario::Step;
 use super::case::Case;
 use super::session::Session;
 use super::snapshot::{PAGE, Snapshot};
-use super::{Run, work};
+use super::{Run, instances, work};
 use crate::document::{Kind, capitalize};
-use crate::widgets::{button, choice, div, dynamic, element, heading, span};
+use crate::widgets::{button, div, dynamic, element, heading, span};
 
 const MOST_TASKS: usize = 30;
 
@@ -196,7 +196,6 @@ fn row(run: Run, snapshot: &Snapshot, task: &Task) -> AnyView {
         .now
         .map(|now| work::performers(task, now))
         .unwrap_or_default();
-    let label = format!("{name}, {whose}");
     let content = vec![
         span("strong", name),
         span("whose", whose),
@@ -211,10 +210,5 @@ fn row(run: Run, snapshot: &Snapshot, task: &Task) -> AnyView {
             Ok(())
         });
     };
-    element(
-        "li",
-        "",
-        None,
-        vec![choice("instance", label, false, content, Arc::new(open))],
-    )
+    instances::entry("instance", false, content, Arc::new(open))
 }

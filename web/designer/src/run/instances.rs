@@ -9,7 +9,18 @@ use tabane_runtime::{ActivityState, InstanceState};
 use super::{Run, words};
 use crate::outline;
 use crate::overlay::labelled_badge;
-use crate::widgets::{choice, div, dynamic, element, heading, icon_button, span};
+use crate::widgets::{Action, div, dynamic, element, heading, icon_button, span};
+
+/// A row of a list. It is named by all that it shows, and says whether it is the current one.
+pub fn entry(
+    class: &'static str,
+    is_current: bool,
+    content: Vec<AnyView>,
+    action: Action,
+) -> AnyView {
+    let current = is_current.then_some("true");
+    view! { <li><button type="button" class=class aria-current=current on:click=move |_| action()>{content}</button></li> }.into_any()
+}
 
 pub fn badge(instance: &Instance) -> AnyView {
     let (looks_like, word) = match instance.state {
@@ -47,21 +58,15 @@ pub fn panel(run: Run) -> AnyView {
         let row = |instance: &Instance| {
             let (id, name) = (instance.id, snapshot.name(instance.id));
             let content = vec![
-                span("strong", name.clone()),
+                span("strong", name),
                 badge(instance),
                 span("hint", summary(run, instance)),
             ];
-            element(
-                "li",
-                "",
-                None,
-                vec![choice(
-                    "instance",
-                    name,
-                    selected == Some(id),
-                    content,
-                    Arc::new(move || run.select(id)),
-                )],
+            entry(
+                "instance",
+                selected == Some(id),
+                content,
+                Arc::new(move || run.select(id)),
             )
         };
         let mut rows: Vec<_> = snapshot.instances.iter().rev().map(row).collect();

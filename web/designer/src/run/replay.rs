@@ -333,7 +333,9 @@ fn divergence(run: Run, draft: &Document, found: &Divergence) -> AnyView {
         div(
             class,
             vec![prose(&capitalize(
-                words::titled(draft, text).replace("?:", "?"),
+                words::titled(draft, text)
+                    .replace("?:", "?")
+                    .replace("？:", "？"),
             ))],
         )
     };

@@ -6,10 +6,9 @@ use leptos::prelude::*;
 
 use super::case::Case;
 use super::story::Line;
-use super::{Run, words};
+use super::{Run, instances, words};
 use crate::widgets::{
-    after_render, any_button, aside, choice, div, dynamic, element, heading, icon, nothing,
-    scroll_to_show, span,
+    after_render, any_button, div, dynamic, element, heading, icon, nothing, scroll_to_show, span,
 };
 
 /// The first moment, the one that is shown, and the last.
@@ -34,6 +33,7 @@ pub fn panel(run: Run) -> AnyView {
     });
     Effect::new(move || {
         run.snapshot.track();
+        run.studio.open_panel.track();
         after_render(move || {
             let [list, row] =
                 [".timeline > ul", ".moment[aria-current]"].map(|it| run.studio.find(it));
@@ -123,7 +123,7 @@ fn row(run: Run, case: &Case, index: usize) -> AnyView {
     let mut words = Vec::from_iter(
         run.debugger
             .has_breakpoint(line.begins.as_ref())
-            .then(|| icon("breakpoint")),
+            .then(|| element("span", "stop", None, vec![icon("breakpoint")])),
     );
     words.extend(line.is_decision.then(|| icon("case")));
     words.extend([
@@ -142,7 +142,7 @@ fn row(run: Run, case: &Case, index: usize) -> AnyView {
         .is_some_and(|replay| replay.diverges_at(case.instance.id, number));
     words.extend(has_diverged.then(|| span("flag", "Diverges here".into())));
     let content = vec![
-        aside(
+        span(
             if is_repeat && number != shown {
                 "time repeated"
             } else {
@@ -153,25 +153,16 @@ fn row(run: Run, case: &Case, index: usize) -> AnyView {
         element("span", "what", None, words),
         bar(case, line),
     ];
-    let label = format!(
-        "Step {}: {} {} {}",
-        number + 1,
-        line.subject,
-        line.text,
-        line.changes.join(", ")
-    );
-    let go = choice(
-        "moment",
-        label.trim_end().into(),
+    let class = if number > shown {
+        "moment later"
+    } else {
+        "moment"
+    };
+    instances::entry(
+        class,
         number == shown,
         content,
         Arc::new(move || run.go_to(number)),
-    );
-    element(
-        "li",
-        if number > shown { "later" } else { "" },
-        None,
-        vec![go],
     )
 }
 

@@ -91,6 +91,8 @@ test("mocks delay, fail, raise faults and return data, across a reload", () =>
     await run.expectText(run.panel(page).getByRole("alert"), /The delay is a duration/);
     await run.mock(page, "post", "Fail", { Delay: "2 minutes", Reason: "Busy", Failures: 1, id: 7 }, /Fails 1 time, after 2 minutes/);
     await run.expectStates(page, { "Service call: Post": "Running, The mock answers in 2 minutes" });
+    // What has been scrolled half under the clock would count as too small.
+    await run.panel(page).evaluate((panel) => panel.scrollTo(0, 0));
     await audit(page, "mocks");
     await page.reload();
     await run.expectStates(page, { "Service call: Post": "Running, The mock answers in 2 minutes" });

@@ -111,8 +111,10 @@ impl Transaction<'_> {
             open.0
                 .iter()
                 .find(|batch| {
-                    self.piece(batch)
-                        .is_some_and(|piece| piece.size() + member.weight <= settings.max)
+                    self.piece(batch).is_some_and(|piece| {
+                        (piece.batch.as_ref())
+                            .is_some_and(|batch| batch.takes(piece.size(), member.weight))
+                    })
                 })
                 .cloned()
         });
@@ -130,22 +132,7 @@ impl Transaction<'_> {
         );
 
         let Some(batch) = joined else {
-            let hold = settings
-                .hold
-                .as_ref()
-                .filter(|(min, _)| member.weight < *min);
-            let held_until = hold.map(|(_, wait)| wait.after(self.now)).transpose()?;
-            let min = hold.map_or(1, |(min, _)| *min);
-            let state = BatchState {
-                key,
-                family,
-                min,
-                max: settings.max,
-                merges: settings.merge,
-                held_until,
-                revision: 1,
-                closed: false,
-            };
+            let state = BatchState::open(settings, key, family, member.weight, self.now)?;
             return Ok(Arrived::New(
                 id,
                 Piece {
@@ -202,8 +189,7 @@ impl Transaction<'_> {
             return Ok(());
         };
         let size = piece.size();
-        let is_open = !batch.closed && (1..batch.max).contains(&size);
-        let is_ripe = batch.held_until.is_some() && size >= batch.min;
+        let (is_open, is_ripe) = (batch.is_open(size), batch.is_ripe(size));
         let family = Key::Named(
             Namespace::OpenBatches,
             listing.tenant.clone(),
@@ -253,7 +239,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         if let Some(batch) = self.edit_piece(key).and_then(|piece| piece.batch.as_mut()) {
-            (batch.closed, batch.held_until) = (true, None);
+            batch.close();
         }
         self.review_batch(key)
     }

@@ -7,6 +7,7 @@ mod completion;
 mod membership;
 mod merged_data;
 mod merging;
+mod rules;
 mod survey;
 mod take_out;
 

@@ -195,7 +195,15 @@ impl JobRecord {
     }
 }
 
-fn policy_of(kind: &NodeKind) -> JobPolicy {
+/// How long a job pauses after this many failed attempts, in milliseconds.
+pub fn retry_pause(policy: &JobPolicy, failures: u32) -> i64 {
+    let growth = policy
+        .factor
+        .powi(i32::try_from(failures - 1).unwrap_or(i32::MAX));
+    ((policy.delay_millis as f64 * growth) as i64).min(policy.max_delay_millis)
+}
+
+pub fn policy_of(kind: &NodeKind) -> JobPolicy {
     match kind {
         NodeKind::Invoke(invoke) => invoke.policy,
         _ => JobPolicy::default(),
@@ -391,11 +399,7 @@ impl Transaction<'_> {
             self.set_job_status(id, JobStatus::Failed, is_withdrawn)?;
             return self.report_incident(&Key::Job(id));
         }
-        let growth = policy
-            .factor
-            .powi(i32::try_from(job.failures - 1).unwrap_or(i32::MAX));
-        let pause = pause
-            .unwrap_or(((policy.delay_millis as f64 * growth) as i64).min(policy.max_delay_millis));
+        let pause = pause.unwrap_or(retry_pause(&policy, job.failures));
         self.set_job_status(
             id,
             JobStatus::Retrying {

@@ -42,7 +42,7 @@ use crate::portable::sort_by_key;
 use crate::store::{Key, Stage, join_names};
 use crate::transaction::Transaction;
 
-const DEFAULT_PRIORITY: i64 = 50;
+pub const DEFAULT_PRIORITY: i64 = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TaskRecord {
@@ -257,7 +257,7 @@ impl TaskRecord {
 }
 
 /// The same text for the same people, in whatever order they were named.
-fn audience(request: &TaskRequest) -> Text {
+pub fn audience(request: &TaskRequest) -> Text {
     let lists = [
         request.assignee.as_slice(),
         request.owner.as_slice(),

@@ -1,3 +1,4 @@
 //! Runs the engine in virtual time, the same in a page and on the command line.
 
+pub mod capacity;
 pub mod scenario;

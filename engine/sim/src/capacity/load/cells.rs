@@ -1,0 +1,129 @@
+//! The values in a column of a CSV file, as spreadsheets of any country write them.
+
+use tabane_expr::{Timestamp, Value};
+use tabane_model::Quoted;
+use tabane_model::definition::ValueType;
+
+/// A number without its currency sign and the spaces or apostrophes between its thousands.
+fn bare(cell: &str) -> String {
+    let is_decoration =
+        |character: char| character.is_whitespace() || "'’€$£¥￥".contains(character);
+    cell.replace(is_decoration, "").replace('−', "-")
+}
+
+/// The decimal mark that a number can only have been written with. `1.250` and `7` do not say.
+fn evident_mark(cell: &str) -> Option<char> {
+    let number = bare(cell);
+    let last = number.rfind(['.', ','])?;
+    let (whole, fraction) = (
+        number[..last].trim_start_matches(['-', '+']),
+        &number[last + 1..],
+    );
+    let (mark, other) = if number[last..].starts_with('.') {
+        ('.', ',')
+    } else {
+        (',', '.')
+    };
+    let may_be_thousands = fraction.len() == 3
+        && fraction.bytes().all(|digit| digit.is_ascii_digit())
+        && (1..=3).contains(&whole.len())
+        && !whole.starts_with('0');
+    if whole.contains(mark) {
+        Some(other)
+    } else {
+        (!may_be_thousands).then_some(mark)
+    }
+}
+
+fn number(cell: &str, mark: char) -> Option<Value> {
+    let (number, separator) = (bare(cell), if mark == '.' { ',' } else { '.' });
+    let (whole, fraction) = number.split_once(mark).unwrap_or((&number, ""));
+    let is_grouped_well = whole
+        .rsplit_once(separator)
+        .is_none_or(|(_, last)| last.len() == 3);
+    if !is_grouped_well || fraction.contains(separator) {
+        return None;
+    }
+    let plain = number.replace(separator, "").replace(mark, ".");
+    let float = || plain.parse().ok().filter(|float: &f64| float.is_finite());
+    plain
+        .parse()
+        .ok()
+        .map(Value::Int)
+        .or_else(|| float().map(Value::Float))
+}
+
+fn boolean(cell: &str) -> Option<bool> {
+    match &*cell.to_ascii_lowercase() {
+        "true" | "yes" | "y" | "1" => Some(true),
+        "false" | "no" | "n" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// How the cells of one column are read.
+pub struct Column {
+    value_type: ValueType,
+    /// Without one, a number that could be read in two ways is refused.
+    mark: Option<char>,
+}
+
+impl Column {
+    /// `stated` is the decimal mark that the load file gives, and `usual` the one that goes with the delimiter.
+    pub fn new(
+        declared: ValueType,
+        cells: &[&str],
+        stated: Option<char>,
+        usual: Option<char>,
+    ) -> Self {
+        let filled = || cells.iter().copied().filter(|cell| !cell.is_empty());
+        let is_code = |cell: &str| {
+            cell.starts_with('0') && cell[1..].starts_with(|next: char| next.is_ascii_digit())
+        };
+        let is_number =
+            |cell| !is_code(cell) && number(cell, '.').or_else(|| number(cell, ',')).is_some();
+        let value_type = match declared {
+            ValueType::Any if filled().all(is_number) => ValueType::Number,
+            ValueType::Any if filled().all(|cell| boolean(cell).is_some()) => ValueType::Boolean,
+            other => other,
+        };
+        // In a file with commas between its fields, `"1,250"` may still be either.
+        let usual = usual.filter(|_| !filled().any(|cell| cell.contains(',')));
+        let mark = stated.or_else(|| filled().find_map(evident_mark)).or(usual);
+        Self { value_type, mark }
+    }
+
+    /// The value of a cell that is not empty, or what is wrong with it and what to do.
+    pub fn read(&self, cell: &str) -> Result<Value, (String, &'static str)> {
+        let refuse = |problem: &str, advice| (format!("{} {problem}", Quoted(cell)), advice);
+        let value = match self.value_type {
+            ValueType::Number | ValueType::Integer => {
+                if self.mark.is_none() && cell.contains(['.', ',']) {
+                    let advice = "Set `decimal` to \".\" or \",\" in `dataFile`, or save the numbers without thousands separators.";
+                    return Err(refuse(
+                        "could have a decimal mark or a thousands separator",
+                        advice,
+                    ));
+                }
+                let value = number(cell, self.mark.unwrap_or('.'));
+                value
+                    .ok_or_else(|| refuse("is not a number, or is spelled unlike the others", ""))?
+            }
+            ValueType::Boolean => boolean(cell)
+                .ok_or_else(|| {
+                    refuse("is neither true nor false", "Write true, false, yes or no.")
+                })?
+                .into(),
+            ValueType::Date => Timestamp::parse(cell)
+                .map_err(|_| refuse("is not an ISO 8601 date", "Write it as 2030-01-31."))?
+                .into(),
+            ValueType::List | ValueType::Object => {
+                serde_json::from_str(cell).map_err(|_| refuse("is not JSON", ""))?
+            }
+            ValueType::String | ValueType::Any => cell.into(),
+        };
+        self.value_type
+            .conform(value)
+            .map_err(|error| refuse(&format!("does not fit: {error}"), ""))
+    }
+}

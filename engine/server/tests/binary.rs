@@ -29,6 +29,29 @@ async fn new_token(admin: &Client) -> Value {
 }
 
 #[test]
+fn simulate_reports_on_a_load_and_the_file_beside_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = folder.path().join("load.json");
+    let simulate = |pool: &str| {
+        let text = json!({ "arrivals": "PT10M", "dataFile": "claims.csv", "pools": { pool: 1 }, "durations": { "financeApproval": "PT5M" } });
+        std::fs::write(&load, text.to_string()).unwrap();
+        json_of(tabane(&["simulate", EXAMPLE, "--load"]).arg(&load))
+    };
+    std::fs::write(folder.path().join("claims.csv"), "amount\n2000\n50\n").unwrap();
+    let (code, report) = simulate("finance");
+    assert_eq!(
+        (code, &report["pools"]["finance"]["utilisation"]),
+        (0, &json!(0.25))
+    );
+    assert_eq!(report["activities"]["financeApproval"]["wait"]["mean"], 0.0);
+    let (code, failure) = simulate("finanse");
+    assert!(
+        code == 1 && failure["error"].as_str().unwrap().contains("load.json:1:"),
+        "{failure}"
+    );
+}
+
+#[test]
 fn check_reports_as_a_compiler_does() {
     assert_eq!(json_of(&mut tabane(&["check", EXAMPLE])).0, 0);
     let folder = tempfile::tempdir().unwrap();

@@ -7,6 +7,7 @@ mod maintenance;
 mod run;
 mod serve;
 mod test;
+mod simulate;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ enum Command {
     Run(run::Run),
     /// Replay scenarios, and report their coverage.
     Test(test::Test),
+    /// Simulate a definition under load, to see whether the team can cope.
+    Simulate(simulate::Simulate),
     /// Send a definition to a server.
     Deploy(deploy::Deploy),
     /// Delete old history from a store.
@@ -95,6 +98,7 @@ pub async fn main() -> ExitCode {
         Command::Check(check) => Ok(check.run(output)),
         Command::Run(run) => run.run(output).await,
         Command::Test(test) => test.run(output).await,
+        Command::Simulate(simulate) => simulate.run(output),
         Command::Deploy(deploy) => deploy.run(output).await,
         Command::Purge(purge) => purge.run(output).await,
         Command::Export(archive) => archive.export(output).await,

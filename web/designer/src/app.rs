@@ -17,6 +17,10 @@ pub fn start() {
     std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into())
     }));
+    // The worker of a simulation loads this module too.
+    if web_sys::window().is_none() {
+        return;
+    }
     wasm_bindgen_futures::spawn_local(async {
         let restored = draft::restore().await;
         leptos::mount::mount_to_body(move || page(restored));

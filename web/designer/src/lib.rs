@@ -6,6 +6,7 @@
 mod app;
 mod bar;
 mod canvas;
+mod capacity;
 mod clipboard;
 mod commands;
 mod comparison;

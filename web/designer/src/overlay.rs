@@ -6,7 +6,7 @@ use tabane_kernel::ActivityState;
 
 use crate::Studio;
 use crate::document::{Key, Kind, Node};
-use crate::widgets::icon;
+use crate::widgets::{element, icon, span};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overlay {
@@ -15,6 +15,17 @@ pub struct Overlay {
     /// The values of links, and the edges and cases that were taken.
     pub connections: HashMap<Key, bool>,
     pub breakpoints: Vec<Key>,
+    pub heat: HashMap<Key, Heat>,
+}
+
+/// How much of a simulation's waiting is at an activity.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Heat {
+    /// From 0 to 4.
+    pub level: usize,
+    pub share: String,
+    /// These take the place of a card's detail.
+    pub words: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +93,7 @@ pub(crate) struct Marks {
     /// "true" or "false" for a link, and "taken" for an edge or a case.
     pub value: Option<&'static str>,
     pub has_breakpoint: bool,
+    pub heat: Option<Heat>,
     /// "error" or "warning".
     pub problem: Option<&'static str>,
 }
@@ -98,12 +110,14 @@ impl Marks {
                 true => "taken",
             }),
             has_breakpoint: overlay.breakpoints.contains(&node.key),
+            heat: overlay.heat.get(&node.key).cloned(),
             problem: studio.problems.read().mark(node.key, with_hidden),
         }
     }
 
     pub fn reason(&self) -> Option<String> {
-        self.status.as_ref()?.reason.clone()
+        let heat = self.heat.as_ref().map(|heat| heat.words.clone());
+        heat.or_else(|| self.status.as_ref()?.reason.clone())
     }
 
     pub fn classes(&self) -> String {
@@ -118,7 +132,11 @@ impl Marks {
                 "is-false"
             }
         });
-        format!("{state} {value} {}", self.problem.unwrap_or_default())
+        let heat = self.heat.as_ref().map_or(0, |heat| heat.level);
+        format!(
+            "{state} {value} heat-{heat} {}",
+            self.problem.unwrap_or_default()
+        )
     }
 
     /// The marks in words, for those who cannot see them.
@@ -130,6 +148,9 @@ impl Marks {
                 .as_ref()
                 .and_then(|status| status.count)
                 .map(|count| format!("count {count}")),
+            self.heat
+                .as_ref()
+                .map(|heat| format!("{} of all waiting", heat.share)),
             self.value.map(str::to_owned),
             self.has_breakpoint.then(|| "breakpoint".into()),
             self.problem.map(|severity| format!("has {severity}s")),
@@ -143,6 +164,19 @@ impl Marks {
             return ().into_any();
         }
         let state = self.status.as_ref().map(Status::badge);
+        let heat = self
+            .heat
+            .as_ref()
+            .filter(|heat| heat.level > 0)
+            .map(|heat| {
+                element(
+                    "span",
+                    "state state-waiting",
+                    None,
+                    vec![icon("wait"), span("", heat.share.clone())],
+                )
+            });
+        let state = self.status.as_ref().map(Status::badge).or(heat);
         let value = self
             .value
             .map(|value| view! { <span class="state">{value.to_string()}</span> });

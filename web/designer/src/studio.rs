@@ -20,6 +20,7 @@ use crate::{inspector, outline, problems};
 /// What surrounds the canvas. Modes share the document, the selection and the viewport.
 #[derive(Clone, Copy)]
 pub struct Mode {
+    pub name: &'static str,
     /// The canvas and the outline offer edits.
     pub editable: bool,
     /// The title and content of each [`Panel`], in its order.
@@ -30,6 +31,7 @@ type PanelView = fn(Studio) -> AnyView;
 
 impl Mode {
     pub const DESIGN: Self = Self {
+        name: "Design",
         editable: true,
         panels: [
             ("Outline", outline::panel),

@@ -1,0 +1,170 @@
+//! Capacity mode: a load as a table, its simulation in a worker, and the results as charts and a heat map.
+//!
+//! The rest of the page knows [`mode_button`] and nothing else.
+
+mod charts;
+mod heat;
+mod keeping;
+mod results;
+mod table;
+mod worker;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use tabane_model::Program;
+use tabane_sim::capacity::Report;
+use tabane_sim::capacity::sheet::Sheet;
+
+use crate::widgets::{choice, dynamic, icon, span};
+use crate::{Mode, Panel, Studio, outline};
+use worker::{Job, News, Problem};
+
+const MODE: Mode = Mode {
+    name: "Capacity",
+    editable: false,
+    panels: [
+        ("Outline", outline::panel),
+        ("Load", |_| table::panel(expect_context())),
+        ("Results", |_| results::panel(expect_context())),
+    ],
+};
+
+#[derive(Clone, Copy)]
+struct Capacity {
+    studio: Studio,
+    /// The draft, which cannot change while this mode is open. With errors, it has no program.
+    draft: StoredValue<String>,
+    program: StoredValue<Option<Arc<Program>>>,
+    sheet: RwSignal<Sheet>,
+    /// The text of the load's data file.
+    csv: StoredValue<Option<String>>,
+    /// The process whose load the storage has refused, and which is only here.
+    unkept_for: StoredValue<Option<String>>,
+    job: StoredValue<Option<Job>, LocalStorage>,
+    /// While a simulation runs.
+    progress: RwSignal<Option<f64>>,
+    report: RwSignal<Option<Arc<Report>>>,
+    /// The load has changed since the report was made.
+    is_stale: RwSignal<bool>,
+    problems: RwSignal<Vec<Problem>>,
+    /// Which of the two the canvas shows.
+    maps_variant: RwSignal<bool>,
+}
+
+/// The button that opens the mode. Its panels must be drawn under the same owner.
+pub fn mode_button(studio: Studio) -> AnyView {
+    let capacity = Capacity {
+        studio,
+        draft: StoredValue::default(),
+        program: StoredValue::default(),
+        sheet: RwSignal::default(),
+        csv: StoredValue::default(),
+        unkept_for: StoredValue::default(),
+        job: StoredValue::new_local(None),
+        progress: RwSignal::default(),
+        report: RwSignal::default(),
+        is_stale: RwSignal::default(),
+        problems: RwSignal::default(),
+        maps_variant: RwSignal::default(),
+    };
+    provide_context(capacity);
+    if window()
+        .location()
+        .hash()
+        .is_ok_and(|fragment| fragment == "#capacity")
+    {
+        capacity.open();
+    }
+    let is_open = Memo::new(move |_| studio.mode.read().name == MODE.name);
+    Effect::new(move || {
+        if !is_open.get() {
+            capacity.cancel();
+        }
+        heat::show(capacity, is_open.get());
+    });
+    dynamic(move || {
+        let content = vec![icon("capacity"), span("", MODE.name.into())];
+        choice(
+            "button",
+            MODE.name.into(),
+            is_open.get(),
+            content,
+            Arc::new(move || capacity.open()),
+        )
+    })
+}
+
+impl Capacity {
+    fn open(self) {
+        let studio = self.studio;
+        if studio.mode.read_untracked().name == MODE.name {
+            return;
+        }
+        studio.design();
+        let (draft, last_sheet) = (studio.draft().to_draft(), self.sheet.get_untracked());
+        self.program
+            .set_value(tabane_model::load(draft.as_bytes()).program.map(Arc::new));
+        self.restore();
+        let is_same = draft == self.draft.get_value() && last_sheet == self.sheet.get_untracked();
+        self.draft.set_value(draft);
+        studio.notice.set(None);
+        studio.mode.set(MODE);
+        studio.open_panel.set(Some(Panel::Bottom));
+        if !is_same || self.is_stale.get_untracked() {
+            self.report.set(None);
+            self.simulate();
+        }
+    }
+
+    /// Changes the load, keeps it, and simulates it.
+    fn edit(self, change: &dyn Fn(&mut Sheet)) {
+        self.sheet.update(change);
+        self.keep();
+        self.simulate();
+    }
+
+    fn simulate(self) {
+        self.cancel();
+        self.is_stale.set(true);
+        self.problems.set(Vec::new());
+        if self.program.read_value().is_none() {
+            return;
+        }
+        let hear = move |news| match news {
+            News::Progress(share) => self.progress.set(Some(share)),
+            News::Answer(answer) => self.take(answer),
+        };
+        let load = self.sheet.read_untracked().to_json();
+        match Job::start(
+            &self.draft.read_value(),
+            &load,
+            self.csv.read_value().as_deref(),
+            hear,
+        ) {
+            Some(job) => {
+                self.job.set_value(Some(job));
+                self.progress.set(Some(0.0));
+            }
+            None => self.take(Err(vec![Problem::of_all(
+                "This page may not start a worker, which a simulation needs.",
+            )])),
+        }
+    }
+
+    fn take(self, answer: Result<Box<Report>, Vec<Problem>>) {
+        self.cancel();
+        match answer {
+            Ok(report) => {
+                self.report.set(Some(report.into()));
+                self.is_stale.set(false);
+            }
+            Err(problems) => self.problems.set(problems),
+        }
+    }
+
+    fn cancel(self) {
+        self.job.set_value(None);
+        self.progress.set(None);
+    }
+}

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use anyhow::Context;
 use clap::Args;
 use tabane_expr::SystemZones;
 use tabane_sim::capacity;
@@ -22,7 +23,8 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self, output: Output) -> anyhow::Result<ExitCode> {
-        let (_, program) = check::compile_valid(&self.model)?;
+        let compiled = tabane_model::load(&check::read_valid(&self.model)?);
+        let program = compiled.program.context("the definition has errors")?;
         let beside_load = |name: &str| {
             let path = self.load.parent().unwrap_or(&self.load).join(name);
             check::read(&path).map_err(|error| format!("{error:#}"))

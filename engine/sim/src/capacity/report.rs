@@ -123,9 +123,9 @@ const NEARLY_FULL: f64 = 0.95;
 /// Sums of many times are not exact.
 const ROUNDING: f64 = 1e-9;
 
-fn verdict(utilisation: f64, demand: Estimate, queue: f64) -> Verdict {
+fn verdict(utilisation: f64, demand: Estimate, queue: f64, wait: f64) -> Verdict {
     let margin = demand.margin.unwrap_or(f64::INFINITY);
-    if queue < ROUNDING {
+    if wait < ROUNDING {
         Verdict::Settles
     } else if demand.mean - margin > 1.0 + ROUNDING
         || (demand.mean > 1.1 && utilisation > 0.99 && queue > 10.0)
@@ -159,7 +159,11 @@ impl Pool {
         let supply = f64::from(size) * working_day;
         Self {
             size,
-            verdict: verdict(busy.mean, demand, queue.mean),
+            verdict: match pool.wait.times().mean {
+                // All cases arrived outside its hours, so there is nothing to hold their work against.
+                wait if wait > 0.0 && pool.demand.weight() == 0.0 => Verdict::Unclear,
+                wait => verdict(busy.mean, demand, queue.mean, wait),
+            },
             utilisation: busy.mean.min(1.0),
             utilisation_margin: busy.margin,
             demand,
@@ -232,6 +236,11 @@ fn assumptions(program: &Program, load: &Load, tally: &Tally) -> Vec<String> {
         .zip(&tally.pools)
         .filter(|(_, pool)| pool.wait.total.weight() == 0.0);
     assumptions.extend(idle.map(|(name, _)| format!("No work reached the pool {name}.")));
+    let is_cold =
+        tally.slice_ends[0].estimate(1.0).mean < tally.duration.total.estimate(1.0).mean / 2.0;
+    if is_cold {
+        assumptions.push("The warm-up is much shorter than a case, so the later steps look quieter than they will be.".into());
+    }
     if tally.has_sent {
         assumptions.push("Messages and signals that cases send reach no other case.".into());
     }

@@ -63,7 +63,8 @@ pub struct ActivityTally {
 pub struct PoolTally {
     /// Both of these are over the working time of all its people.
     pub busy: Ratio,
-    /// The work that came in the measured time, whenever it was done.
+    /// The work that the measured cases brought, whenever it was done. So neither a long timer nor another
+    /// pool's queue hides it.
     pub demand: Ratio,
     pub pieces: u64,
     pub wait: Sample,

@@ -20,14 +20,11 @@ impl Report {
     /// The main figures, each with its name. Times that never settle say so.
     pub fn figures(&self) -> [(&'static str, String); 8] {
         let cases = &self.cases;
-        let rising = if self.verdict == Verdict::Overloaded {
-            ", rising"
-        } else {
-            ""
-        };
+        let rising = self.verdict == Verdict::Overloaded;
         let time = |seconds, margin, rising| match cases.unfinished == cases.arrived {
             true => "none finish".into(),
-            false => short_time(seconds, margin) + rising,
+            false if rising => short_time(seconds, None) + ", rising",
+            false => short_time(seconds, margin),
         };
         [
             ("Median duration", time(cases.duration.median, None, rising)),
@@ -42,13 +39,16 @@ impl Report {
             ),
             (
                 "Of that, working",
-                time(cases.working.mean, cases.working.margin, ""),
+                time(cases.working.mean, cases.working.margin, false),
             ),
             (
                 "Missed a deadline",
                 percent_with_margin(cases.late.mean, cases.late.margin),
             ),
-            ("Open when arrivals stop", count(cases.open_at_end) + rising),
+            (
+                "Open at the end",
+                count(cases.open_at_end) + if rising { ", rising" } else { "" },
+            ),
             ("Never finish", count(cases.unfinished as f64)),
         ]
     }
@@ -104,7 +104,7 @@ impl fmt::Display for Report {
         }
         writeln!(f, "{}\n", self.summary)?;
         for (name, figure) in self.figures() {
-            writeln!(f, "{name:<25}{figure}")?;
+            writeln!(f, "{name:<19}{figure}")?;
         }
         let pools = self.pools.iter().map(|(name, pool)| {
             let busy = percent_with_margin(pool.utilisation, pool.utilisation_margin);

@@ -160,6 +160,15 @@ fn a_growing_queue_is_never_called_stable() {
 }
 
 #[test]
+fn a_long_timer_does_not_hide_the_queue_behind_it() {
+    let month = json!({ "id": "month", "kind": "wait", "timer": { "after": "P30D" } });
+    let load = json!({ "cases": 1000, "arrivals": { "exponential": "PT2M" }, "pools": { "clerks": 1 }, "durations": { "review": "PT3M" } });
+    let report = run(&process(json!([month, review(json!({}))])), load);
+    assert_eq!(report.verdict, Verdict::Overloaded);
+    assert!(report.assumptions[0].starts_with("The warm-up is much shorter than a case"));
+}
+
+#[test]
 fn a_seed_decides_everything() {
     let with_seed = |seed: u32| {
         queue(

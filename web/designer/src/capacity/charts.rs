@@ -154,7 +154,9 @@ pub fn activities(report: &Report, label: String, scales: Scales) -> AnyView {
         cells.extend(has_batches.then(|| span("", amount(activity.batch_size.mean))));
         (activity.name.to_string(), cells)
     });
-    let heads = ["Activity", "Waiting", "Working", "Both", "Late", "Batch"];
+    let heads = [
+        "Activity", "Waiting", "Working", "To scale", "Late", "Batch",
+    ];
     div(
         "activities",
         vec![table(

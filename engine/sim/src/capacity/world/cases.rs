@@ -5,7 +5,7 @@ use std::mem::take;
 
 use fastrand::Rng;
 use foldhash::HashMap;
-use tabane_expr::{Map, TimeZones, Value};
+use tabane_expr::{Fact, Map, TimeZones, Value};
 use tabane_kernel::{
     Context, Effect, FunctionOutcome, Handle, Host, Input, InstanceState, Part, PartId, State, step,
 };
@@ -111,6 +111,7 @@ impl Case {
 
 /// Every function is a job, so that it can take time, and cases never contend for a correlation key.
 struct Surroundings<'a> {
+    number: u32,
     parts: &'a mut HashMap<PartId, Part>,
     zones: &'a dyn TimeZones,
 }
@@ -137,6 +138,15 @@ impl Host for Surroundings<'_> {
 
     fn call(&mut self, name: &str, _: Value) -> FunctionOutcome {
         FunctionOutcome::Failed(format!("a simulation has no function {name}"))
+    }
+
+    fn fact(&mut self, fact: Fact, _: u64) -> Value {
+        match fact {
+            Fact::Instance | Fact::RootInstance | Fact::BusinessKey => {
+                (self.number + 1).to_string().into()
+            }
+            _ => Value::Null,
+        }
     }
 
     fn zones(&self) -> &dyn TimeZones {
@@ -180,6 +190,7 @@ impl World<'_> {
         let now = self.timestamp();
         let case = &mut self.cases[id];
         let host = &mut Surroundings {
+            number: case.number,
             parts: &mut case.parts,
             zones: self.zones,
         };

@@ -84,7 +84,7 @@ pub struct Piece {
     priority: i64,
     due: Option<Timestamp>,
     failures: u32,
-    /// The group in whose time it came.
+    /// That of the case that opened it.
     group: Option<usize>,
 }
 
@@ -138,7 +138,7 @@ impl World<'_> {
             batch = Some(self.open_batch(settings, family, member)?);
         }
 
-        let (id, group, age) = (self.pieces.occupy(), self.group(), self.ticket());
+        let (id, group, age) = (self.pieces.occupy(), self.cases[case].group, self.ticket());
         let piece = &mut self.pieces[id];
         let (mut members, mut pools) = (take(&mut piece.members), take(&mut piece.pools));
         members.push(member);

@@ -61,7 +61,7 @@ pub fn view(studio: Studio, autosave: Autosave, run: Run) -> AnyView {
     .into_any()
 }
 
-fn local_storage() -> Option<web_sys::Storage> {
+pub fn local_storage() -> Option<web_sys::Storage> {
     window().local_storage().ok()?
 }
 

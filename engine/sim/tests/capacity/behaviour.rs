@@ -2,8 +2,8 @@ use serde_json::{Value as Json, json};
 use tabane_sim::capacity::{Report, Verdict};
 
 use crate::{
-    BOTTLENECK, BOTTLENECK_LOAD, EXPENSE, EXPENSE_LOAD, assert_near, attempt, desk, parse, process,
-    review, run, with,
+    BOTTLENECK, BOTTLENECK_LOAD, EXPENSE, EXPENSE_LOAD, ORDER, ORDER_LOAD, assert_near, attempt,
+    desk, parse, process, review, run, with,
 };
 
 /// One case that arrives at this time, and needs two hours of a clerk's calendar.
@@ -235,6 +235,26 @@ fn the_expense_example_needs_a_third_manager() {
             variant.pools["managers"].hours_supplied_daily
         ),
         (Verdict::Settles, 24.0)
+    );
+}
+
+#[test]
+fn orders_that_fail_or_are_canceled_release_their_stock() {
+    let report = run(
+        &parse(ORDER),
+        with(parse(ORDER_LOAD), json!({ "replications": 1 })),
+    );
+    let count = |id: &str| report.activities[id].count;
+    assert_eq!(
+        (report.verdict, count("release") + count("ship")),
+        (Verdict::Settles, 4000)
+    );
+    // A cancellation counts only if it comes within the hour.
+    let canceled = 0.05 * (1.0 - (-2.0_f64).exp());
+    assert_near(
+        count("release") as f64,
+        4000.0 * (canceled + (1.0 - canceled) * 0.03),
+        0.15,
     );
 }
 

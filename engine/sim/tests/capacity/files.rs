@@ -2,8 +2,8 @@ use serde_json::{Value as Json, json};
 use tabane_expr::Value;
 
 use crate::{
-    BOTTLENECK, BOTTLENECK_LOAD, EXPENSE, EXPENSE_LOAD, attempt, data_of, desk, parse, process,
-    review, with,
+    BOTTLENECK, BOTTLENECK_LOAD, EXPENSE, EXPENSE_LOAD, ORDER_LOAD, attempt, data_of, desk, parse,
+    process, review, with,
 };
 
 fn fits_the_schema(load: &Json) -> bool {
@@ -26,7 +26,7 @@ fn the_examples_and_the_manual_fit_the_schema() {
     let smallest = json!({ "arrivals": "PT1M" });
     let in_manual =
         manual.map(|block| with(smallest.clone(), parse(block.split("```").next().unwrap())));
-    for load in [EXPENSE_LOAD, BOTTLENECK_LOAD]
+    for load in [EXPENSE_LOAD, BOTTLENECK_LOAD, ORDER_LOAD]
         .map(parse)
         .into_iter()
         .chain(in_manual)

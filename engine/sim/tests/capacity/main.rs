@@ -16,6 +16,9 @@ const EXPENSE_LOAD: &str = include_str!("../../../../examples/expense.load.json"
 const BOTTLENECK: &str = include_str!("../../../../examples/bottleneck.tabane.json");
 const BOTTLENECK_LOAD: &str = include_str!("../../../../examples/bottleneck.load.json");
 
+const ORDER: &str = include_str!("../../../../examples/order.tabane.json");
+const ORDER_LOAD: &str = include_str!("../../../../examples/order.load.json");
+
 fn parse(text: &str) -> Json {
     serde_json::from_str(text).unwrap()
 }

@@ -11,11 +11,16 @@ use web_sys::Storage;
 
 use super::Capacity;
 use super::worker::Problem;
+use crate::bar::local_storage;
 use crate::files;
 use crate::studio::Notice;
 use crate::widgets::{button, div};
 
-const EXAMPLES: [(&str, &str); 2] = [
+const EXAMPLES: [(&str, &str); 3] = [
+    (
+        "order",
+        include_str!("../../../../examples/order.load.json"),
+    ),
     (
         "expense",
         include_str!("../../../../examples/expense.load.json"),
@@ -27,10 +32,6 @@ const EXAMPLES: [(&str, &str); 2] = [
 ];
 
 type Opener = fn(Capacity, &str, &[u8]) -> Result<(), Vec<Diagnostic>>;
-
-fn storage() -> Option<Storage> {
-    window().local_storage().ok()?
-}
 
 impl Capacity {
     fn process(self) -> String {
@@ -46,7 +47,7 @@ impl Capacity {
         if self.unkept_for.read_value().as_ref() == Some(&self.process()) {
             return;
         }
-        let read = |part| storage()?.get_item(&self.key(part)).ok()?;
+        let read = |part| local_storage()?.get_item(&self.key(part)).ok()?;
         let kept = read("load").and_then(|text| Sheet::open(text.as_bytes()).ok());
         self.sheet.set(kept.unwrap_or_else(|| self.first_sheet()));
         self.csv.set_value(read("cases"));
@@ -65,7 +66,7 @@ impl Capacity {
             sheet
                 .names("/durations")
                 .iter()
-                .any(|id| program.find(id).is_some())
+                .all(|id| program.find(id).is_some())
         };
         let mut sheet = example
             .filter(fits)
@@ -83,7 +84,7 @@ impl Capacity {
             csv.as_ref()
                 .map_or(Ok(()), |csv| storage.set_item(&self.key("cases"), csv))
         };
-        let is_kept = storage().is_some_and(|storage| write(storage).is_ok());
+        let is_kept = local_storage().is_some_and(|storage| write(storage).is_ok());
         self.unkept_for
             .set_value((!is_kept).then(|| self.process()));
         if !is_kept {

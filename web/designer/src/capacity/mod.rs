@@ -20,6 +20,9 @@ use crate::widgets::{choice, dynamic, icon, span};
 use crate::{Mode, Panel, Studio, outline};
 use worker::{Job, News, Problem};
 
+/// The address holds the mode, so that a reload stays in it.
+const FRAGMENT: &str = "#capacity";
+
 const MODE: Mode = Mode {
     name: "Capacity",
     editable: false,
@@ -72,11 +75,12 @@ pub fn mode_button(studio: Studio) -> AnyView {
     if window()
         .location()
         .hash()
-        .is_ok_and(|fragment| fragment == "#capacity")
+        .is_ok_and(|fragment| fragment == FRAGMENT)
     {
         capacity.open();
     }
     let is_open = Memo::new(move |_| studio.mode.read().name == MODE.name);
+    Effect::new(move || write_address(is_open.get()));
     Effect::new(move || {
         if !is_open.get() {
             capacity.cancel();
@@ -93,6 +97,20 @@ pub fn mode_button(studio: Studio) -> AnyView {
             Arc::new(move || capacity.open()),
         )
     })
+}
+
+fn write_address(is_open: bool) {
+    let href = window().location().href().unwrap_or_default();
+    let address = if is_open {
+        Some(FRAGMENT)
+    } else {
+        href.strip_suffix(FRAGMENT)
+    };
+    if let (Some(_), Ok(history)) = (address, window().history()) {
+        history
+            .replace_state_with_url(&wasm_bindgen::JsValue::NULL, "", address)
+            .ok();
+    }
 }
 
 impl Capacity {

@@ -43,12 +43,12 @@ use tour::Tour;
 
 /// The address's fragment holds the mode and the selected instance, so each tab has its own across reloads.
 const FRAGMENT: &str = "#run";
-const FIRST_PANEL: &str = "Instances";
 
 const MODE: Mode = Mode {
+    name: "Run",
     editable: false,
     panels: [
-        (FIRST_PANEL, |_| instances::panel(expect_context())),
+        ("Instances", |_| instances::panel(expect_context())),
         ("Inspector", |_| panel::view(expect_context())),
         ("Timeline", |_| timeline::panel(expect_context())),
     ],
@@ -139,7 +139,7 @@ impl Run {
     }
 
     fn is_open(self) -> bool {
-        self.studio.mode.read_untracked().panels[0].0 == FIRST_PANEL
+        self.studio.mode.read_untracked().name == MODE.name
     }
 
     fn open(self) {
@@ -222,7 +222,7 @@ impl Run {
         }
     }
 
-    /// "Design" and "Run".
+    /// "Design", "Run" and "Capacity".
     pub fn switch(self) -> AnyView {
         let studio = self.studio;
         let modes = dynamic(move || {
@@ -252,7 +252,7 @@ impl Run {
             ]
             .into_any()
         });
-        div("modes", vec![modes])
+        div("modes", vec![modes, crate::capacity::mode_button(studio)])
     }
 
     pub fn banner(self) -> AnyView {

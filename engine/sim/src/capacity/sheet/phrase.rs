@@ -212,9 +212,9 @@ impl Format {
         match self {
             Self::Whole => number(&text.replace([',', ' '], "")).filter(|number| {
                 number.as_int().is_some()
-                    && !text
+                    && text
                         .rsplit_once(',')
-                        .is_some_and(|(_, last)| last.len() != 3)
+                        .is_none_or(|(_, last)| last.len() == 3)
             }),
             Self::Text | Self::Calendar => Some(text.into()),
             Self::List => Some(

@@ -163,7 +163,6 @@ impl Marks {
         if *self == Self::default() {
             return ().into_any();
         }
-        let state = self.status.as_ref().map(Status::badge);
         let heat = self
             .heat
             .as_ref()

@@ -6,8 +6,8 @@ mod deploy;
 mod maintenance;
 mod run;
 mod serve;
-mod test;
 mod simulate;
+mod test;
 
 use std::io::Write;
 use std::process::ExitCode;

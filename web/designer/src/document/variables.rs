@@ -57,7 +57,7 @@ impl Role {
             Self::Place => Place::parse(text).ok()?.names().to_vec(),
             Self::Name => vec![Name {
                 text: text.into(),
-                spans: Vec::from_iter([0..text.len()]),
+                spans: std::iter::once(0..text.len()).collect(),
             }],
             Self::Plain | Self::Declaration => Vec::new(),
         })

@@ -288,6 +288,13 @@ pub fn views(studio: Studio) -> [AnyView; 2] {
             .draft
             .get_value()
             .is_some_and(|known| Arc::ptr_eq(&known, &draft));
+        let is_another_process = source
+            .draft
+            .get_value()
+            .is_some_and(|known| known.root().key != draft.root().key);
+        if is_another_process && untrack(|| source.is_unread()) {
+            source.errors.set(Vec::new());
+        }
         if is_shown.get() && !is_current && !untrack(|| source.is_unread()) {
             source.take_draft();
         }

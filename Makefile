@@ -41,7 +41,7 @@ test-browser: designer node_modules
 	npm run test:browser
 
 # `make bench SUITES=kernel` runs one suite.
-bench: library tests/bench/node_modules
+bench: library designer tests/bench/node_modules
 	$(WITH_TOOLS) node tests/bench/run.js $(SUITES)
 
 # `make compare-flowable OPTIONS="--only Timer"` compares some of the models. Recording Flowable needs Java and Maven.

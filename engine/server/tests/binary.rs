@@ -52,6 +52,45 @@ fn simulate_reports_on_a_load_and_the_file_beside_it() {
 }
 
 #[test]
+fn convert_goes_both_ways_and_spares_its_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let convert =
+        |arguments: &[&str]| json_of(tabane(&["convert"]).args(arguments).current_dir(&folder));
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    let (code, result) = convert(&[EXAMPLE, "a.bpmn"]);
+    assert!(
+        code == 0 && result["omissions"][0]["element"] == "expense",
+        "{result}"
+    );
+    let (code, result) = convert(&["a.bpmn", "a.tabane.json"]);
+    assert!(code == 0 && result["graphs"][0].is_null(), "{result}");
+    let blocks = read("a.tabane.json");
+    assert!(blocks.contains("\"while\"") && !blocks.contains("\"graph\""));
+
+    for target in ["./a.tabane.json", "a.txt", "missing/a.bpmn"] {
+        assert_eq!(convert(&["a.tabane.json", target]).0, 1, "{target}");
+    }
+    assert_eq!(read("a.tabane.json"), blocks);
+
+    let second = "</process><process id='other'><startEvent id='s'/><task id='t'/>\
+        <sequenceFlow id='f' sourceRef='s' targetRef='t'/></process>";
+    std::fs::write(
+        folder.path().join("two.bpmn"),
+        read("a.bpmn").replace("</process>", second),
+    )
+    .unwrap();
+    let (code, refusal) = convert(&["two.bpmn", "b.json"]);
+    assert!(
+        code == 1 && refusal.to_string().contains("expense, other"),
+        "{refusal}"
+    );
+    assert_eq!(
+        convert(&["two.bpmn", "b.json", "--process", "other"]).1["process"],
+        "other"
+    );
+}
+
+#[test]
 fn check_reports_as_a_compiler_does() {
     assert_eq!(json_of(&mut tabane(&["check", EXAMPLE])).0, 0);
     let folder = tempfile::tempdir().unwrap();

@@ -318,13 +318,18 @@ impl<'d> Exporter<'d> {
             }
             Kind::Break(leave) => {
                 let scope = leave.scope.as_ref().unwrap_or(&self.definition.id);
+                let ends_all = self.context.around_each == (&**scope, self.context.each);
                 self.omit_if(
-                    self.canvas.scopes[0] != Some(scope),
+                    self.canvas.scopes[0] != Some(scope) && !ends_all,
                     id,
                     "scope",
                     "it ends only the sub-process that it is in",
                 );
-                ("endEvent", Tag::new("terminateEventDefinition"))
+                (
+                    "endEvent",
+                    Tag::new("terminateEventDefinition")
+                        .flagged("flowable:terminateMultiInstance", ends_all),
+                )
             }
             Kind::Exit(exit) => {
                 let is_own_reason = exit.reason.is_some() && activity.origin.is_none();
@@ -388,7 +393,11 @@ impl<'d> Exporter<'d> {
 
     /// The target is named by its id in the definition until all elements have theirs.
     fn compensate(&mut self, id: &str, compensate: &'d Compensate) -> Tag {
-        let scope = compensate.scope.as_deref().unwrap_or(self.context.scope);
+        let scope = compensate
+            .scope
+            .as_deref()
+            .or(self.context.handled)
+            .unwrap_or(self.context.scope);
         let reaches = compensate.target.is_some() || self.canvas.scopes.contains(&Some(scope));
         self.omit_if(
             !reaches,

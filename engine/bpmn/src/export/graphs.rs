@@ -9,6 +9,9 @@ use crate::Dialect;
 use crate::search::contains;
 use crate::translate::as_template;
 
+const WAITS_OTHERWISE: &str =
+    "its gateway waits otherwise where several tokens can come by one edge";
+
 fn is_plain(node: &Activity, origin: &str) -> bool {
     node.kind == Kind::Empty && node.handlers.is_empty() && node.origin.as_deref() == Some(origin)
 }
@@ -153,17 +156,12 @@ impl<'d> Exporter<'d> {
             let task = self.element("task", node).maybe("startQuantity", count);
             return self.step(task);
         }
-        if incoming > 1 && matches!(kind, "parallelGateway" | "inclusiveGateway") {
+        if kind == "inclusiveGateway" || (kind == "parallelGateway" && incoming > 1) {
             let dialect = match gateway.tokens.is_some() || gateway.drain {
                 true => Dialect::Flowable,
                 false => Dialect::Standard,
             };
-            self.want(
-                dialect,
-                &node.id,
-                "type",
-                "two tokens that come by the same edge are counted differently",
-            );
+            self.want(dialect, &node.id, "type", WAITS_OTHERWISE);
         }
         let id = self.fork(kind, node);
         if let Some((when, tag)) = gateway.when.as_ref().zip(self.canvas.nodes.last_mut()) {
@@ -202,6 +200,9 @@ impl<'d> Exporter<'d> {
                 } else {
                     "parallelGateway"
                 };
+                if is_conditional {
+                    self.want(Dialect::Standard, id, "", WAITS_OTHERWISE);
+                }
                 let gateway = self.gateway(kind, id, "fork");
                 self.connect(lead, &gateway);
                 self.edges_from(&gateway, &edges, leads);

@@ -55,6 +55,7 @@ impl<'d> Exporter<'d> {
         writes: &[Assignment],
     ) -> Tag {
         self.context.can_be_canceled |= each.parallel;
+        self.context.each = &activity.id;
         let (id, condition) = (&activity.id, self.completion(activity, each));
         let mut opened = None;
         if let Kind::Scope(scope) = &each.body.kind {

@@ -63,8 +63,12 @@ impl fmt::Display for Omission {
 /// What an activity has from those around it.
 #[derive(Clone, Copy, Default)]
 struct Context<'d> {
-    /// The scope that a `compensate` undoes by default.
+    /// The nearest scope, and the nearest one whose fault or compensation handler this is in.
     scope: &'d str,
+    handled: Option<&'d str>,
+    /// The nearest `forEach`, and the nearest scope that has nothing but one, with the id of that.
+    each: &'d str,
+    around_each: (&'d str, &'d str),
     /// The fault that the nearest fault handler names.
     caught: Option<&'d str>,
     join_failure: JoinFailure,

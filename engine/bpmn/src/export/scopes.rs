@@ -145,12 +145,20 @@ impl<'d> Exporter<'d> {
         // What is inside may be the element that has the activity's id.
         let mut tag = match activity.kind {
             Kind::Scope(_) | Kind::Sequence(_) => self.element("subProcess", activity),
-            _ => self.helper("subProcess", &activity.id, "scope"),
+            _ => self
+                .helper("subProcess", &activity.id, "scope")
+                .maybe("name", activity.name.as_deref()),
         };
         let canvas = self.on_new_canvas([Some(&activity.id), None], &mut |this| {
             match scope {
                 Some(scope) => {
                     this.context.scope = &activity.id;
+                    if matches!(scope.body.kind, Kind::ForEach(_))
+                        && scope.body.handlers.is_empty()
+                        && handlers.is_empty()
+                    {
+                        this.context.around_each = (&activity.id, &scope.body.id);
+                    }
                     let start = this.start_for(&activity.id, &scope.body);
                     let start = this.step(start).exit;
                     this.contents(activity, scope, handlers, start);
@@ -260,7 +268,8 @@ impl<'d> Exporter<'d> {
         let outer = self.context;
         let (event, writes, variable) = match handler {
             Handler::Fault(fault) => {
-                (self.context.caught, self.context.scope) = (fault.fault.as_deref(), &owner.id);
+                self.context.caught = fault.fault.as_deref();
+                self.context.handled = Some(&owner.id);
                 let (event, writes) = self.catcher(kind, fault);
                 (event, writes, &fault.variable)
             }
@@ -339,7 +348,7 @@ impl<'d> Exporter<'d> {
     }
 
     fn undoing_sub_process(&mut self, owner: &'d Activity, undo: &'d Activity) {
-        self.context.scope = &owner.id;
+        self.context.handled = Some(&owner.id);
         let start = self
             .helper("startEvent", &undo.id, "start")
             .containing(Tag::new("compensateEventDefinition"));

@@ -187,7 +187,7 @@ fn shape_label(element: Element, rect: Rect, ends: &BTreeSet<Point>) -> Option<R
     let corner = match (bottom, top) {
         (false, _) => (x - size.0 / 2, rect.bottom() + 6),
         _ if element.kind() == "boundaryEvent" => (x + 6, rect.bottom() + 2),
-        (true, false) => (x - size.0 / 2, rect.y - 6 - size.1),
+        (true, false) => (x - (size.0 / 2).max(size.0 - 24), rect.y - 6 - size.1),
         (true, true) => (x - 8 - size.0, rect.y - size.1),
     };
     Some(Rect::new(corner, size))

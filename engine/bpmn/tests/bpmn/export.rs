@@ -52,7 +52,7 @@ fn generated_blocks_do_the_same() {
 
 #[test]
 fn generated_graphs_do_the_same() {
-    for seed in seeds(40) {
+    for seed in seeds(45) {
         let original = Generator::new(seed, false).graph();
         script(seed).assert_same(&[&original, &round_trip(&original).unwrap()]);
     }
@@ -148,6 +148,32 @@ fn a_definition_that_came_from_bpmn_does_the_same() {
     let back = round_trip(&original).unwrap();
     assert_eq!(back.start_events.len(), 1);
     (0..12).for_each(|seed| script(seed).assert_same(&[&original, &back]));
+}
+
+#[test]
+fn one_repetition_can_end_all() {
+    let original = read(&notation::file(
+        true,
+        "<subProcess id='each'><multiInstanceLoopCharacteristics f:collection='${[1, 2, 3]}'/>
+          <endEvent id='end2'><terminateEventDefinition f:terminateMultiInstance='true'/></endEvent>
+          ~ start2 t end2
+        </subProcess>
+        ~ start each u end",
+    ));
+    script(1).assert_same(&[&original, &round_trip(&original).unwrap()]);
+}
+
+#[test]
+fn a_scope_in_a_fault_handler_is_not_the_one_that_is_undone() {
+    let original = definition(
+        json!({ "id": "p", "body": { "id": "job", "kind": "invoke", "topic": "t" },
+        "onFault": [{ "id": "failed", "body": { "id": "steps", "kind": "sequence", "steps": [
+            { "id": "inner", "kind": "scope", "body": { "id": "undo", "kind": "compensate" } }] } }] }),
+    );
+    assert_eq!(
+        omissions(&original),
+        ["`scope` of `undo`: it undoes only the work of the sub-process that it is in"]
+    );
 }
 
 #[test]

@@ -39,17 +39,27 @@ fn write(path: &Path, text: &str) -> std::io::Result<()> {
 impl Convert {
     pub fn run(self, output: Output) -> anyhow::Result<ExitCode> {
         let target = self.target.display();
-        let is_json = self.target.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-        ensure!(is_json || is_bpmn(&self.target), "{target} must end in .bpmn, .bpmn20.xml or .json");
+        let is_json = self
+            .target
+            .extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        ensure!(
+            is_json || is_bpmn(&self.target),
+            "{target} must end in .bpmn, .bpmn20.xml or .json"
+        );
         let [from, to] = [&self.source, &self.target].map(|it| it.canonicalize().ok());
-        ensure!(from.is_none() || from != to, "{target} is the input. Give the result another name");
+        ensure!(
+            from.is_none() || from != to,
+            "{target} is the input. Give the result another name"
+        );
         ensure!(
             is_json || !is_bpmn(&self.source),
             "both files are BPMN. Give the result a name that ends in .tabane.json"
         );
 
         let source = self.chosen(load_valid(&self.source)?)?;
-        let definition = tabane_model::read(&source).map_err(|_| anyhow!("the definition cannot be read"))?;
+        let definition =
+            tabane_model::read(&source).map_err(|_| anyhow!("the definition cannot be read"))?;
         let (text, omissions, graphs) = if is_json {
             let (converted, graphs) = to_blocks_where_possible(&definition);
             (converted.to_json(), Vec::new(), graphs)
@@ -60,7 +70,9 @@ impl Convert {
         write(&self.target, &text).with_context(|| format!("cannot write {target}"))?;
 
         let omitted = omissions.iter().map(|it| format!("no BPMN form: {it}"));
-        let kept = graphs.iter().map(|it| format!("`{}` stays a graph: {it}", it.graph));
+        let kept = graphs
+            .iter()
+            .map(|it| format!("`{}` stays a graph: {it}", it.graph));
         for line in omitted.chain(kept) {
             eprintln!("{}: {}", self.source.display(), plain(&line));
         }
@@ -76,7 +88,10 @@ impl Convert {
         let ids = plain(&Vec::from_iter(processes.iter().map(|it| &*it.0)).join(", "));
         processes.retain(|(id, _)| self.process.as_deref().is_none_or(|wanted| wanted == &**id));
         if processes.len() != 1 {
-            bail!("choose one of the processes in {} with --process: {ids}", self.source.display());
+            bail!(
+                "choose one of the processes in {} with --process: {ids}",
+                self.source.display()
+            );
         }
         Ok(processes.remove(0).1)
     }

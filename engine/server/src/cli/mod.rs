@@ -2,6 +2,7 @@
 
 mod archive;
 mod check;
+mod convert;
 mod deploy;
 mod maintenance;
 mod run;
@@ -38,6 +39,8 @@ enum Command {
     Serve(Box<Settings>),
     /// Report the errors and warnings in definitions.
     Check(check::Check),
+    /// Write a definition as BPMN, or a BPMN process as blocks.
+    Convert(convert::Convert),
     /// Run one instance of a definition in memory.
     Run(run::Run),
     /// Replay scenarios, and report their coverage.
@@ -96,6 +99,7 @@ pub async fn main() -> ExitCode {
     let outcome = match command {
         Command::Serve(settings) => serve::serve(*settings, output).await,
         Command::Check(check) => Ok(check.run(output)),
+        Command::Convert(convert) => convert.run(output),
         Command::Run(run) => run.run(output).await,
         Command::Test(test) => test.run(output).await,
         Command::Simulate(simulate) => simulate.run(output),

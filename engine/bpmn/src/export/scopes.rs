@@ -319,9 +319,14 @@ impl<'d> Exporter<'d> {
         body: Option<&'d Activity>,
         open: &mut dyn FnMut(&mut Self, Tag) -> Lead,
     ) {
+        // Compensation in an event sub-process undoes both its own work and that of the scope around it.
+        let is_bpmn = body.is_some_and(|it| it.origin.is_some());
+        let undoes_owner = is_bpmn
+            || (self.context.handled == Some(&owner.id)
+                && !body.is_some_and(|it| contains(it, &can_be_undone)));
         // A body that is a scope becomes the event sub-process itself.
         let own = body
-            .filter(|it| it.handlers.is_empty())
+            .filter(|it| it.handlers.is_empty() && (undoes_owner || !has_compensation(it)))
             .and_then(|body| match &body.kind {
                 Kind::Scope(scope) => Some((body, scope)),
                 _ => None,
@@ -330,17 +335,20 @@ impl<'d> Exporter<'d> {
             Some((body, _)) => self.element("subProcess", body),
             None => self.helper("subProcess", id, "handler"),
         };
-        let canvas = self.on_new_canvas([own.map(|it| &*it.0.id), Some(&owner.id)], &mut |this| {
-            let lead = open(this, start.clone());
-            match (own, body) {
-                (Some((body, scope)), _) => {
-                    this.omit_scope_settings(&body.id, scope);
-                    this.contents(body, scope, &[], lead);
+        let canvas = self.on_new_canvas(
+            [own.map(|it| &*it.0.id), undoes_owner.then_some(&owner.id)],
+            &mut |this| {
+                let lead = open(this, start.clone());
+                match (own, body) {
+                    (Some((body, scope)), _) => {
+                        this.omit_scope_settings(&body.id, scope);
+                        this.contents(body, scope, &[], lead);
+                    }
+                    (None, Some(body)) => this.body(id, body, lead),
+                    (None, None) => this.finish(lead, id),
                 }
-                (None, Some(body)) => this.body(id, body, lead),
-                (None, None) => this.finish(lead, id),
-            }
-        });
+            },
+        );
         self.add(Tag {
             children: canvas.into_children(),
             ..tag.with("triggeredByEvent", "true")

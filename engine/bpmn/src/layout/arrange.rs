@@ -46,6 +46,9 @@ enum Leg {
 /// A node, its boundary event if any, and whether edges leave or arrive. Edges that share a port may overlap.
 type Port = (usize, Option<usize>, bool);
 
+/// The rows that a line spans, by its port and whether it runs down from there.
+type Uprights = BTreeMap<(Port, bool), (Row, Row)>;
+
 /// The centre of a boundary event, counted from the right of its host.
 pub fn boundary_centre(host: Rect, index: usize) -> Point {
     let x = host.right() - 25 - BOUNDARY_STEP * index as i64;
@@ -57,7 +60,7 @@ struct Legs<'a> {
     shapes: &'a [Shape],
     cells: BTreeSet<(usize, Row)>,
     /// By column, the ports that lines run straight from, and how far.
-    uprights: BTreeMap<usize, BTreeMap<(Port, bool), (Row, Row)>>,
+    uprights: BTreeMap<usize, Uprights>,
     /// By column and side, the ports that need a track, with its number.
     tracks: BTreeMap<(usize, bool), BTreeMap<Port, usize>>,
 }

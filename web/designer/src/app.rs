@@ -44,7 +44,10 @@ fn page(mut restored: Restored) -> AnyView {
     let centre = div(
         "centre",
         vec![
-            div("strip", vec![switch, run.invitation()]),
+            div(
+                "strip",
+                vec![switch, crate::bpmn::tools(studio), run.invitation()],
+            ),
             source,
             canvas::view(studio),
             library::blank_state(studio),

@@ -72,7 +72,10 @@ impl Studio {
     pub(crate) fn listen_for_pastes(self) {
         window_event_listener(leptos::ev::paste, move |event| {
             let data = event.unchecked_ref::<ClipboardEvent>().clipboard_data();
-            if self.is_editable() && self.find(".canvas:focus-within, .tree:focus").is_some() {
+            if self.is_editable()
+                && self.draft().bpmn().is_none()
+                && self.find(".canvas:focus-within, .tree:focus").is_some()
+            {
                 event.prevent_default();
                 self.paste(
                     &data

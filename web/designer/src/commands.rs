@@ -7,7 +7,7 @@ use crate::document::{Document, Gap, Key, Kind, Node, Slot, capitalize, count, p
 use crate::layout::Arrangement;
 use crate::picker::Choice;
 use crate::widgets::{closest, div, element, span};
-use crate::{Panel, Studio, bar, comparison, files, library};
+use crate::{Panel, Studio, bar, bpmn, comparison, files, library};
 
 pub struct Command {
     pub icon: &'static str,
@@ -155,9 +155,11 @@ static GENERAL: &[Command] = &[
     general("chevron", "Collapse all", "", |studio, _| studio.collapse_all()),
     general("chevron", "Expand all", "", |studio, _| studio.collapsed.set(Default::default())),
     general("new", "New blank process", "", |studio, _| library::start_blank(studio)),
+    general("new", "New BPMN diagram", "", |studio, _| bpmn::start_blank(studio)),
     general("open", "Open a file", "Ctrl+O", |studio, _| files::choose(studio)),
     general("save", "Save file", "Ctrl+S", |studio, _| files::save(studio)),
     general("image", "Export SVG", "", |studio, _| files::export(studio)),
+    general("save", "Export as BPMN", "", |studio, _| bpmn::export(studio)),
     general("library", "Library", "", |studio, _| library::open(studio)),
     general("library", "Keep this version in the library", "", |studio, _| library::keep_draft(studio)),
     general("compare", "Compare with…", "", |studio, _| comparison::offer(studio)),
@@ -190,7 +192,8 @@ impl Command {
 /// The commands for these nodes.
 pub fn available(document: &Document, keys: &[Key]) -> Vec<&'static Command> {
     let fits = |command: &&Command| {
-        (command.takes_many || keys.len() == 1)
+        document.bpmn().is_none()
+            && (command.takes_many || keys.len() == 1)
             && keys.iter().all(|key| {
                 document
                     .get(*key)
@@ -311,10 +314,8 @@ impl Studio {
     pub(crate) fn offer_commands(self) {
         let keys = self.selected();
         let commands = self.allowed(available(&self.current(), &keys).into_iter().chain(GENERAL));
-        let choices = commands
-            .iter()
-            .map(|command| command.choice(self))
-            .collect();
+        let mut choices = bpmn::choices(self);
+        choices.extend(commands.iter().map(|command| command.choice(self)));
         self.offer(format!("Actions for {}", self.describe(&keys)), choices);
     }
 
@@ -328,11 +329,13 @@ impl Studio {
     }
 
     fn list_keys(self) {
-        self.open_dialog("Keyboard shortcuts".into(), "narrow", || {
-            let commands = COMMANDS
-                .iter()
-                .chain(GENERAL)
-                .map(|command| (command.label, command.keys));
+        self.open_dialog("Keyboard shortcuts".into(), "narrow", move || {
+            let keys = |command: &Command| (command.label, command.keys);
+            let own = match self.current().bpmn() {
+                Some(_) => bpmn::keys(),
+                None => COMMANDS.iter().map(keys).collect(),
+            };
+            let commands = own.into_iter().chain(GENERAL.iter().map(keys));
             let row = |(label, keys): (&str, &str)| {
                 let keys = keys
                     .split(' ')
@@ -380,6 +383,9 @@ impl Studio {
     /// Handles a key on the canvas or in the outline. `rows` are what the arrows go through.
     pub(crate) fn press(self, event: &KeyboardEvent, rows: &dyn Fn() -> Vec<Key>) {
         let (document, key) = (self.current(), self.selection.get_untracked());
+        if document.bpmn().is_some() && bpmn::press(self, event) {
+            return event.prevent_default();
+        }
         let neighbour = |direction: isize| {
             let rows = rows();
             let here = rows

@@ -36,6 +36,9 @@ pub fn offer(studio: Studio) {
 }
 
 pub fn with_draft(studio: Studio, old: Document, name: String) {
+    if old.bpmn().or(studio.draft().bpmn()).is_some() {
+        return studio.tell("Only processes of blocks can be compared, and not BPMN files.".into());
+    }
     // As files have them, so that a default that is spelled out is no difference.
     let saved = |document: &Document| Document::open(document.to_draft().as_bytes());
     let versions = match (saved(&old), saved(&studio.draft())) {

@@ -1,4 +1,4 @@
-//! Opening and saving `*.tabane.json` files.
+//! Opening and saving `*.tabane.json` and BPMN files.
 
 use gloo::file::{Blob, File, ObjectUrl};
 use gloo::timers::callback::Timeout;
@@ -10,7 +10,7 @@ use web_sys::{FileList, HtmlElement, HtmlInputElement};
 use crate::document::Document;
 use crate::layout::{Arrangement, svg};
 use crate::studio::Notice;
-use crate::{Studio, comparison};
+use crate::{Studio, bpmn, comparison};
 
 const MOST_REASONS: usize = 20;
 
@@ -22,6 +22,9 @@ pub fn example() -> Document {
 
 pub fn save(studio: Studio) {
     let draft = studio.draft();
+    if let Some(file) = draft.bpmn() {
+        return download(file.name(), file.to_bytes());
+    }
     download(
         &format!("{}.tabane.json", draft.root().id()),
         &draft.to_file(),
@@ -35,17 +38,22 @@ pub fn export(studio: Studio) {
         collapsed: studio.collapsed.get_untracked(),
         opening: None,
     };
-    let drawing = svg::draw(&document, &arrangement, &|_| None);
+    let drawing = match document.bpmn() {
+        Some(file) => bpmn::picture(file, studio.diagram.get_untracked()),
+        None => svg::draw(&document, &arrangement, &|_| None),
+    };
     download(&format!("{}.svg", document.root().id()), &drawing);
 }
 
-pub fn download(name: &str, text: &str) {
+pub fn download(name: &str, content: impl AsRef<[u8]>) {
     let media_type = if name.ends_with(".svg") {
         "image/svg+xml"
+    } else if bpmn::is_bpmn_file(name) {
+        "application/xml"
     } else {
         "application/json"
     };
-    let url = ObjectUrl::from(Blob::new_with_options(text, Some(media_type)));
+    let url = ObjectUrl::from(Blob::new_with_options(content.as_ref(), Some(media_type)));
     let link: HtmlElement = document()
         .create_element("a")
         .expect("`a` is an element")
@@ -85,17 +93,27 @@ fn read(studio: Studio, files: Option<FileList>, then: Use) {
     };
     spawn_local(async move {
         // One byte over the limit is enough for the reader to refuse it.
-        let start = file.slice(
-            0,
-            file.size().min(tabane_model::limits::MAX_BYTES as u64 + 1),
-        );
+        let is_bpmn = bpmn::is_bpmn_file(&file.name());
+        let limit = if is_bpmn {
+            tabane_xml::MAX_BYTES
+        } else {
+            tabane_model::limits::MAX_BYTES
+        };
+        let start = file.slice(0, file.size().min(limit as u64 + 1));
         let bytes = gloo::file::futures::read_as_bytes(&start)
             .await
             .map_err(|error| vec![error.to_string()]);
         if let (true, Ok(bytes)) = (file.name().contains(".scenario"), &bytes) {
             return studio.scenario.set(Some((file.name(), bytes.clone())));
         }
-        match bytes.and_then(|bytes| Document::open(&bytes)) {
+        let open = |bytes: Vec<u8>| {
+            if is_bpmn {
+                bpmn::open(&file.name(), &bytes)
+            } else {
+                Document::open(&bytes)
+            }
+        };
+        match bytes.and_then(open) {
             Ok(document) => then(studio, document, file.name()),
             Err(mut details) => {
                 if details.len() > MOST_REASONS {
@@ -140,6 +158,6 @@ fn file_input(studio: Studio, class: &'static str, then: Use) -> AnyView {
         // Choosing the same file again has to count as a change.
         input.set_value("");
     };
-    view! { <input type="file" class=class accept=".json,application/json" hidden on:change=on_change /> }
+    view! { <input type="file" class=class accept=".json,.bpmn,.bpmn2,.xml" hidden on:change=on_change /> }
         .into_any()
 }

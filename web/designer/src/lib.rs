@@ -5,6 +5,7 @@
 
 mod app;
 mod bar;
+pub mod bpmn;
 mod canvas;
 mod capacity;
 mod clipboard;

@@ -21,7 +21,11 @@ const ROW_HEIGHT: usize = 28;
 const OVERSCAN: usize = 8;
 
 pub fn panel(studio: Studio) -> AnyView {
-    div("outline", vec![tree(studio), variables(studio)])
+    let variables = studio.by_notation([
+        Box::new(move || variables(studio)),
+        Box::new(crate::widgets::nothing),
+    ]);
+    div("outline", vec![tree(studio), variables])
 }
 
 /// The search box and the tree.
@@ -187,10 +191,11 @@ fn item(studio: Studio, placed: ReadSignal<Row>) -> AnyView {
     let look = Memo::new(move |_| {
         studio.read(key, |document, node| {
             let marks = Marks::of(studio, node, expanded.get() == Some(false));
+            let (icon, kind) = document.kind_of(node);
             (
-                node.icon(),
+                icon,
                 document.title(node),
-                format!("{}: ", node.kind.about().label),
+                format!("{kind}: "),
                 document.detail(node),
                 marks,
             )

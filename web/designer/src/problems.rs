@@ -37,6 +37,9 @@ pub struct Problems {
 
 impl Problems {
     pub fn of(document: &Document) -> Self {
+        if let Some(file) = document.bpmn() {
+            return file.problems(document.root().key);
+        }
         let diagnostics = match tabane_model::read(document.to_draft().as_bytes()) {
             Ok(definition) => tabane_model::compile(&definition).diagnostics,
             Err(diagnostics) => diagnostics,
@@ -89,6 +92,14 @@ impl Problems {
         }
         problems.list.dedup();
         problems
+    }
+
+    /// `holders` are the node that has the problem, and those around it. Errors are added first.
+    pub(crate) fn add(&mut self, problem: Problem, holders: &mut dyn Iterator<Item = Key>) {
+        for place in holders.map(|key| (key, true)).chain([(problem.key, false)]) {
+            self.worst.entry(place).or_insert(problem.is_error);
+        }
+        self.list.push(problem);
     }
 
     pub fn errors(&self) -> usize {

@@ -86,6 +86,8 @@ pub struct Studio {
     pub(crate) dialog: RwSignal<Option<Dialog>>,
     /// The source takes the place of the canvas while the draft is edited.
     pub(crate) shows_source: RwSignal<bool>,
+    /// Which of a BPMN file's diagrams is shown.
+    pub(crate) diagram: RwSignal<usize>,
     /// The draft as it was when it was opened.
     pub(crate) opened: StoredValue<Arc<Document>>,
     /// A node that has just been added, and whose name is about to be typed.
@@ -106,6 +108,7 @@ impl Studio {
             query: RwSignal::default(),
             dialog: RwSignal::default(),
             shows_source: RwSignal::default(),
+            diagram: RwSignal::default(),
             naming: StoredValue::default(),
             root: NodeRef::new(),
             version: RwSignal::default(),
@@ -247,12 +250,16 @@ impl Studio {
         let text = format!("{done} {}", side_effects.join(" "))
             .trim()
             .to_owned();
+        self.tell_with_undo(text);
+        Some(select)
+    }
+
+    pub(crate) fn tell_with_undo(self, text: String) {
         self.notice.set((!text.is_empty()).then(|| Notice {
             text,
             offers_undo: true,
             ..Notice::default()
         }));
-        Some(select)
     }
 
     /// Moves on to a new version, as one step of the history or as more of the typing in a field.
@@ -272,6 +279,7 @@ impl Studio {
         self.design();
         self.picker.set(None);
         self.dialog.set(None);
+        self.diagram.set(0);
         self.drag.set(None);
         self.edit_and_tell(Ok(document.selecting(root)), done);
     }

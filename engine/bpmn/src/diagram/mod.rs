@@ -51,6 +51,8 @@ pub struct Figure {
     pub ends: [String; 2],
     /// Other shapes lie inside it.
     pub is_frame: bool,
+    /// It is a pool or a lane.
+    pub is_band: bool,
     pub svg: String,
 }
 
@@ -96,6 +98,7 @@ fn drawing<'a>(file: &File<'a>, plane: Element<'a>) -> Drawing {
             points: it.points.clone(),
             ends: ends(file, it.element).map(|end| end.map_or("", Bpmn::id).into()),
             is_frame: it.is_frame(),
+            is_band: it.is_band(),
             svg: match tint(it.source) {
                 Some(colour) => format!("<g style=\"--tint:#{colour:06x}\">{}</g>", pen.svg),
                 None => pen.svg,

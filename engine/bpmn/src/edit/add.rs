@@ -126,7 +126,7 @@ impl<'a> Step<'a> {
             Place::Inside(id) => {
                 let element = self.find(id)?;
                 let frame = self
-                    .shape(element)
+                    .frame_of(element)
                     .filter(|it| it.is_frame())
                     .map(|it| it.rect);
                 let corner = frame

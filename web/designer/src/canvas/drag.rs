@@ -81,7 +81,7 @@ pub fn key_at(element: Element) -> Option<Key> {
 pub fn start_drag(studio: Studio, event: &PointerEvent) {
     let key = closest(event, "[data-key]")
         .and_then(key_at)
-        .filter(|_| studio.is_editable());
+        .filter(|_| studio.is_editable() && studio.current().bpmn().is_none());
     let purpose = match key {
         _ if event.button() != 0 || closest(event, ".gap").is_some() => return,
         Some(key) if closest(event, ".handle").is_some() => Purpose::Link(key),

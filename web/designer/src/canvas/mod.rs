@@ -14,7 +14,7 @@ pub use drag::{Drag, key_at, start_drag};
 use crate::Studio;
 use crate::layout::{Arrangement, Rect, Scene, Stroke, rounded_path};
 use crate::widgets::{closest, dynamic, keyed};
-use viewport::Viewport;
+pub use viewport::Viewport;
 
 /// A scene with no more shapes than this is drawn whole.
 const FEW_SHAPES: usize = 100;
@@ -115,8 +115,12 @@ pub fn view(studio: Studio) -> AnyView {
         collapsed: studio.collapsed.get(),
         opening: studio.drag.read().as_ref().and_then(Drag::opening),
     });
-    let arrange =
-        move |_: Option<&_>| Arc::new(Scene::arranged(&studio.shown(), &arrangement.read()));
+    let arrange = move |_: Option<&_>| {
+        Arc::new(match studio.bpmn() {
+            Some(file) => crate::bpmn::scene(&file, studio.diagram.get()),
+            None => Scene::arranged(&studio.shown(), &arrangement.read()),
+        })
+    };
     let scene = Memo::new_with_compare(arrange, |_, _| true);
     let viewport = Viewport::new(studio, scene, arrangement);
     let canvas = Canvas {
@@ -163,6 +167,10 @@ pub fn view(studio: Studio) -> AnyView {
             .is_some_and(is_in_view)
             .then(|| format!("shape-{}", key.0))
     };
+    let world = studio.by_notation([
+        Box::new(move || canvas.world()),
+        Box::new(move || crate::bpmn::world(studio, viewport)),
+    ]);
     let extent = move || {
         let (scene, zoom) = (scene.read(), viewport.zoom.get());
         format!(
@@ -186,7 +194,7 @@ pub fn view(studio: Studio) -> AnyView {
             on:scroll=move |_| viewport.measure()
             on:wheel=move |event| viewport.wheel(&event)
         >
-            <div class="desk"><div class="sheet" style=extent>{canvas.world()}</div></div>
+            <div class="desk"><div class="sheet" style=extent>{world}</div></div>
         </div>
         {viewport.controls()}
         {drag::follow(canvas)}

@@ -46,6 +46,12 @@ impl Drawn {
     /// How far what the user is working on has moved within the scene since an earlier one.
     fn travel_since(&self, earlier: &Self) -> Option<Point> {
         let (scene, before, document) = (&*self.scene, &*earlier.scene, &self.document);
+        if let Some((now, then)) = scene.origin.zip(before.origin) {
+            return Some(Point {
+                x: then.x - now.x,
+                y: then.y - now.y,
+            });
+        }
         if let Some(gap) = self
             .open_gap
             .or(earlier.open_gap)
@@ -277,6 +283,8 @@ impl Viewport {
             Point {
                 x: if across >= least_zoom {
                     scene.width / 2
+                } else if scene.origin.is_some() {
+                    (f64::from(canvas.client_width()) / least_zoom) as i32 / 2
                 } else {
                     scene.axis
                 },

@@ -9,6 +9,10 @@ use super::{Document, Kind, Node, Slot};
 impl Document {
     /// What the node is called on the canvas, in the outline and in messages.
     pub fn title(&self, node: &Node) -> String {
+        let node = self
+            .bpmn()
+            .and_then(|file| file.item(node.key))
+            .map_or(node, |item| &item.node);
         match node.kind {
             _ if !node.text("name").trim().is_empty() => node.text("name").into(),
             Kind::Process if node.id() == "process" => "Untitled process".into(),
@@ -23,6 +27,14 @@ impl Document {
                 format!("Branch {}", self.entries[&node.key].index + 1)
             }
             _ => humanize(node.id()),
+        }
+    }
+
+    /// The node's icon, and its kind in words.
+    pub fn kind_of<'a>(&'a self, node: &Node) -> (&'static str, &'a str) {
+        match self.bpmn().and_then(|file| file.item(node.key)) {
+            Some(item) => (item.icon, &item.type_name),
+            None => (node.icon(), node.kind.about().label),
         }
     }
 

@@ -120,8 +120,11 @@ impl Document {
         Self::from_draft(&compact).map_err(|problem| vec![problem])
     }
 
-    /// Reads what [`Self::to_draft`] wrote.
+    /// Reads what [`Self::to_draft`] or [`Self::to_stored`] wrote.
     pub fn from_draft(text: &str) -> Result<Self, String> {
+        if let Some(stored) = text.strip_prefix(crate::bpmn::STORED) {
+            return crate::bpmn::restore(stored);
+        }
         let mut reader = serde_json::Deserializer::from_str(text);
         // The engine's limit on nesting applies, which is higher than serde_json's.
         reader.disable_recursion_limit();
@@ -130,7 +133,18 @@ impl Document {
             .map_err(|error| error.to_string())
     }
 
-    /// The compact JSON that is validated and autosaved.
+    /// The BPMN file that this is the translation of, if it is one. Edits then go to that.
+    pub fn bpmn(&self) -> Option<&Arc<crate::bpmn::Model>> {
+        self.root.bpmn.as_ref()
+    }
+
+    /// What is autosaved, and kept in the library.
+    pub fn to_stored(&self) -> String {
+        self.bpmn()
+            .map_or_else(|| self.to_draft(), |file| file.to_stored())
+    }
+
+    /// The compact JSON that is validated and run.
     pub fn to_draft(&self) -> String {
         serde_json::to_string(&node::Written {
             node: &self.root,
@@ -141,6 +155,9 @@ impl Document {
 
     /// The text of a saved file, in the engine's own layout.
     pub fn to_file(&self) -> String {
+        if let Some(file) = self.bpmn() {
+            return file.text();
+        }
         let draft = self.to_draft();
         tabane_model::read(draft.as_bytes()).map_or(draft, |definition| definition.to_json())
     }
@@ -151,7 +168,7 @@ impl Document {
 
     /// Whether the process has no steps and no handlers.
     pub fn is_blank(&self) -> bool {
-        self.order.len() == 2 && self.is_lane(&self.order[1])
+        self.order.len() == 2 && self.is_lane(&self.order[1]) && self.bpmn().is_none()
     }
 
     /// Whether work on all of the process would be felt.
@@ -177,7 +194,8 @@ impl Document {
     }
 
     pub fn get(&self, key: Key) -> Option<&Node> {
-        self.entries.get(&key).map(|entry| &*self.order[entry.rank])
+        let node = self.entries.get(&key).map(|entry| &*self.order[entry.rank]);
+        node.or_else(|| Some(&self.bpmn()?.item(key)?.node))
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {
@@ -266,7 +284,7 @@ impl Document {
     }
 
     /// The version in which each node, from the top down, is what `change` gives for it, if it gives one.
-    fn rewrite(&self, change: &mut dyn FnMut(&Node) -> Option<Node>) -> Self {
+    pub(crate) fn rewrite(&self, change: &mut dyn FnMut(&Node) -> Option<Node>) -> Self {
         fn visit(node: &Arc<Node>, change: &mut dyn FnMut(&Node) -> Option<Node>) -> Arc<Node> {
             let mut node = change(node).map_or_else(|| node.clone(), Arc::new);
             for index in 0..node.children.len() {

@@ -13,6 +13,13 @@ use super::{Kind, Slot};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(pub u32);
 
+impl Key {
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// Versions of a document share the nodes that an edit did not touch.
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -24,12 +31,13 @@ pub struct Node {
     pub children: Vec<Arc<Node>>,
     /// The id was made up by the designer, and follows the name.
     pub automatic_id: bool,
+    /// On the root of a tree that is the translation of a BPMN file, that file.
+    pub bpmn: Option<Arc<crate::bpmn::Model>>,
 }
 
 impl Node {
     /// Builds a tree, and gives it the ids and bodies that it lacks. An activity of no kind is a sequence.
     pub(super) fn build(mut json: Value, slot: Slot, ids: &mut Ids) -> Self {
-        static NEXT_KEY: AtomicU32 = AtomicU32::new(0);
         let mut fields = json.as_object_mut().map(std::mem::take).unwrap_or_default();
         let kind = slot.kind().unwrap_or_else(|| {
             let name = fields.shift_remove("kind").unwrap_or_default();
@@ -67,9 +75,9 @@ impl Node {
                     .map(|item| Arc::new(Self::build(item, slot, ids))),
             );
         }
-        let key = Key(NEXT_KEY.fetch_add(1, Ordering::Relaxed));
         Self {
-            key,
+            key: Key::fresh(),
+            bpmn: None,
             kind,
             slot,
             fields: fields.into(),

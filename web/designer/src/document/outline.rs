@@ -28,6 +28,9 @@ impl Document {
     }
 
     pub fn rows(&self, is_collapsed: &dyn Fn(Key) -> bool) -> Vec<Row> {
+        if let Some(file) = self.bpmn() {
+            return file.rows(is_collapsed, "");
+        }
         let mut rows = Vec::new();
         let mut pending = vec![(self.root(), 1, 1, 1)];
         while let Some((node, level, position, siblings)) = pending.pop() {
@@ -62,6 +65,9 @@ impl Document {
 
     /// A flat list of the nodes that match.
     pub fn search(&self, text: &str) -> Vec<Row> {
+        if let Some(file) = self.bpmn() {
+            return file.rows(&|_| false, text);
+        }
         let matches = |node: &&Node| self.matches(node, text);
         let found: Vec<_> = self.nodes().filter(matches).collect();
         let row = |(index, node): (usize, &&Node)| Row {

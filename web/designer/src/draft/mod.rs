@@ -143,12 +143,12 @@ impl Autosave {
     /// Says whether the draft will be there after a reload.
     fn keep_in_session(self) -> bool {
         if untrack(|| self.is_saved()) {
-            session().map(|session| session.set_item(OWN, &self.studio.draft().to_draft()));
+            session().map(|session| session.set_item(OWN, &self.studio.draft().to_stored()));
             return true;
         }
         let record = Record {
             token: self.known.read_value().join(" "),
-            text: self.studio.draft().to_draft(),
+            text: self.studio.draft().to_stored(),
         };
         session().is_some_and(|session| session.set_item(JOURNAL, &record.encode()).is_ok())
     }
@@ -165,7 +165,7 @@ impl Autosave {
                 let document = self.studio.draft();
                 let record = Record {
                     token: format!("{:016x}", storage::random()),
-                    text: document.to_draft(),
+                    text: document.to_stored(),
                 };
                 self.known.write_value().push(record.token.clone());
                 let known = self.known.get_value();

@@ -43,6 +43,13 @@ pub(crate) fn type_in_words(settings: &serde_json::Value) -> &'static str {
 }
 
 pub fn panel(studio: Studio) -> AnyView {
+    studio.by_notation([
+        Box::new(move || for_blocks(studio)),
+        Box::new(move || crate::bpmn::form(studio)),
+    ])
+}
+
+fn for_blocks(studio: Studio) -> AnyView {
     const SEVERAL: u64 = u64::MAX;
     let selected = Memo::new(move |_| match studio.others.read().is_empty() {
         true => vec![u64::from(studio.selection.get().0)],
@@ -195,7 +202,7 @@ fn more_settings(studio: Studio, node: &Node, fields: Vec<&'static Field>) -> An
 }
 
 /// The problems of a node at the JSON pointers that pass a test.
-fn problems_at(
+pub(crate) fn problems_at(
     studio: Studio,
     key: Key,
     is_here: Box<dyn Fn(&str) -> bool + Send + Sync>,

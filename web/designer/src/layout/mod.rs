@@ -63,6 +63,8 @@ pub struct Scene {
     pub height: i32,
     /// The x of the line from start to end.
     pub axis: i32,
+    /// Where the corner is in a diagram that has coordinates of its own.
+    pub origin: Option<Point>,
     pub shapes: Vec<Shape>,
     pub wires: Vec<Wire>,
     pub gaps: Vec<(Gap, Point)>,
@@ -89,6 +91,7 @@ impl Scene {
         Self {
             width,
             height,
+            origin: None,
             axis,
             shapes: page.shapes,
             wires: page.wires,

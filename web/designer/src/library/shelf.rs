@@ -68,7 +68,7 @@ impl Shelf {
 
     /// Adds a version, unless the very same is there. Says whether it did.
     pub async fn keep(&self, document: &Document) -> Result<bool> {
-        let (process, text) = (document.root(), document.to_draft());
+        let (process, text) = (document.root(), document.to_stored());
         let label = json!({
             "id": process.id(),
             "title": document.title(process),

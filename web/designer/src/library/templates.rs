@@ -55,7 +55,7 @@ pub fn is_untouched(document: &Document) -> bool {
         .iter()
         .find(|template| template.id == document.root().id());
     match template {
-        Some(template) => template.document().to_draft() == document.to_draft(),
+        Some(template) => template.document().to_draft() == document.to_stored(),
         None => {
             document.is_blank()
                 && document
@@ -76,6 +76,9 @@ pub fn offer_new(studio: Studio) {
     let blank = Choice::new("new", "Blank process", "Start from nothing", move || {
         start_blank(studio)
     });
+    let diagram = Choice::new("gateway", "BPMN diagram", "Draw it freely", move || {
+        crate::bpmn::start_blank(studio)
+    });
     let templates = TEMPLATES.iter().map(|template| {
         Choice::new("flow", template.name, template.shows, move || {
             template.open(studio)
@@ -83,7 +86,7 @@ pub fn offer_new(studio: Studio) {
     });
     studio.offer(
         "New process".into(),
-        [blank].into_iter().chain(templates).collect(),
+        [blank, diagram].into_iter().chain(templates).collect(),
     );
 }
 

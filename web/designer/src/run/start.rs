@@ -48,6 +48,17 @@ fn start_messages(document: &Document) -> impl Iterator<Item = &Node> {
 impl Run {
     /// Another tab may have deployed a draft of its own since, so this comes before every start.
     pub(super) async fn deploy(self, session: &Session) -> Result<Definition> {
+        for other in self
+            .studio
+            .draft()
+            .bpmn()
+            .iter()
+            .flat_map(|file| &file.companions)
+        {
+            session
+                .execute(Deploy::definition(other.as_bytes())?)
+                .await?;
+        }
         let deploy = Deploy::definition(self.draft.get_value().as_bytes())?;
         session
             .execute(deploy)

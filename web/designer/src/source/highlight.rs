@@ -1,4 +1,4 @@
-//! The colours of a line of JSON.
+//! The colours of a line of JSON or XML.
 
 /// Splits a line into pieces, each with its CSS class. A line that is being typed need not be valid.
 pub fn pieces(mut line: &str) -> Vec<(&'static str, &str)> {
@@ -34,6 +34,23 @@ pub fn pieces(mut line: &str) -> Vec<(&'static str, &str)> {
         };
         pieces.push((class, &line[..length]));
         line = &line[length..];
+    }
+    pieces
+}
+
+/// The same for XML: the names of tags, and what is in quotes.
+pub fn xml_pieces(mut line: &str) -> Vec<(&'static str, &str)> {
+    let mut pieces = Vec::new();
+    while let Some(first) = line.chars().next() {
+        let rest = &line[first.len_utf8()..];
+        let (class, end) = match first {
+            '"' => ("string", rest.find('"').map(|at| at + 1)),
+            '<' => ("name", rest.find([' ', '>'])),
+            _ => ("", rest.find(['"', '<'])),
+        };
+        let (piece, after) = line.split_at(first.len_utf8() + end.unwrap_or(rest.len()));
+        pieces.push((class, piece));
+        line = after;
     }
     pieces
 }

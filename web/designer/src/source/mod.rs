@@ -54,12 +54,19 @@ impl Source {
 
     fn apply(self) {
         let (studio, draft) = (self.studio, self.studio.draft());
-        let definition = match tabane_model::read(self.text.read_untracked().as_bytes()) {
-            Ok(definition) => definition,
+        let text = self.text.get_untracked();
+        let read = match draft.bpmn() {
+            Some(file) => file.retyped(&text).map(Ok),
+            None => tabane_model::read(text.as_bytes()).map(|definition| {
+                Document::from_definition(&definition).map(|document| document.with_keys_of(&draft))
+            }),
+        };
+        let document = match read {
+            Ok(document) => document,
             Err(errors) => return self.errors.set(errors),
         };
-        match Document::from_definition(&definition).map(|document| document.with_keys_of(&draft)) {
-            Ok(document) if document.to_draft() == draft.to_draft() => {}
+        match document {
+            Ok(document) if document.to_stored() == draft.to_stored() => {}
             Ok(document) => {
                 let (process, selection) = (document.root().key, studio.selection.get_untracked());
                 let selection = document.get(selection).map_or(process, |node| node.key);
@@ -156,6 +163,9 @@ impl Source {
         let studio = self.studio;
         let scrolled = RwSignal::new((0, 0));
         let selected_line = Memo::new(move |_| {
+            if let Some(file) = studio.bpmn() {
+                return file.line_of(studio.selection.get());
+            }
             let id = studio.read(studio.selection.get(), |document, node| {
                 document
                     .ancestry(node.key)
@@ -194,10 +204,10 @@ impl Source {
                     false => "line",
                 };
                 // A text that has been pasted as one line is too long to colour.
-                let pieces = if line.len() < 2000 {
-                    highlight::pieces(line)
-                } else {
-                    vec![("", line)]
+                let pieces = match studio.current().bpmn() {
+                    _ if line.len() >= 2000 => vec![("", line)],
+                    Some(_) => highlight::xml_pieces(line),
+                    None => highlight::pieces(line),
                 };
                 let pieces = pieces
                     .into_iter()

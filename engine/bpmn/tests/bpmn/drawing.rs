@@ -1,5 +1,7 @@
 use std::collections::HashSet;
 
+use tabane_bpmn::File;
+use tabane_bpmn::diagram::draw;
 use tabane_bpmn::edit::{Edit, Place, Type, apply, types};
 use tabane_xml::Document;
 
@@ -99,5 +101,68 @@ fn a_damaged_shape_leaves_the_rest_drawn() {
     assert_eq!(
         (drawing.figures.len(), drawing.bounds.size),
         (17, [760.0, 420.0])
+    );
+}
+
+#[test]
+fn a_collapsed_sub_process_has_its_content_in_a_diagram_of_its_own() {
+    let inner = r#"<d:BPMNDiagram><d:BPMNPlane bpmnElement="ship"><d:BPMNShape bpmnElement="go"><c:Bounds x="0" y="0" width="36" height="36"/></d:BPMNShape></d:BPMNPlane></d:BPMNDiagram></b:definitions>"#;
+    let sub_process =
+        r#"<b:subProcess id="ship" name="Shipping"><b:startEvent id="go"/></b:subProcess>"#;
+    let text = ORDERS
+        .replace(r#"<b:userTask id="ship" name="Ship goods"/>"#, sub_process)
+        .replace("</b:definitions>", inner);
+    let added = apply(
+        &open(&text),
+        1,
+        &Edit::Add(Type::plain("task"), Place::After("go".into())),
+    )
+    .unwrap();
+    // What was written on one line stays on one.
+    assert!(added.document.text().contains(r#"<b:task id="task1"/><b:sequenceFlow id="flow1" sourceRef="go" targetRef="task1"/></b:subProcess>"#));
+    let drawings = draw(&File::new(&added.document));
+    assert_eq!(
+        (
+            drawings[0].figures.len(),
+            &*drawings[1].name,
+            drawings[1].figures.len()
+        ),
+        (19, "Shipping", 3)
+    );
+    assert!(!drawings[0].figure("ship").unwrap().is_frame);
+    let without = edited(&text, &[Edit::Delete(vec!["ship".into()])]);
+    assert_eq!(draw(&File::new(&without)).len(), 1);
+}
+
+#[test]
+fn in_an_upright_pool_names_are_level_and_steps_go_down() {
+    let swap = |text: String, [one, other]: [&str; 2]| {
+        text.replace(one, "\0")
+            .replace(other, one)
+            .replace('\0', other)
+    };
+    let turned = [[" x=", " y="], [" width=", " height="]]
+        .into_iter()
+        .fold(ORDERS.to_owned(), swap);
+    let upright = turned.replace("isHorizontal=\"true\"", "isHorizontal=\"false\"");
+    let is_turned = |text: &str| {
+        drawing(&open(text))
+            .figure("sales")
+            .unwrap()
+            .svg
+            .contains("rotate")
+    };
+    assert!(is_turned(ORDERS) && !is_turned(&upright));
+    let edits = [
+        Edit::Delete(vec!["done".into()]),
+        Edit::Add(Type::plain("task"), Place::After("ship".into())),
+    ];
+    assert_eq!(
+        drawing(&edited(&upright, &edits))
+            .figure("task1")
+            .unwrap()
+            .rect
+            .centre(),
+        [250.0, 660.0]
     );
 }

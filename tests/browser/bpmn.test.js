@@ -157,6 +157,9 @@ test("a file that is not marked executable runs and is simulated, with marks on 
     await audit(page, "a run of a BPMN file");
     await ui.button(page, "Capacity").click();
     await ui.eventually(async () => /of all waiting/.test(await ui.shape(page, CHECK).getAttribute("aria-description")), true);
+    await ui.button(page, "Design").click();
+    await ui.button(page, "Add element").waitFor();
+    assert.equal(await ui.row(page, CHECK).count(), 1);
   }));
 
 test("the reference models of other tools open, and are saved as they were", { skip: !existsSync(MIWG) }, () =>

@@ -51,6 +51,10 @@ fn list(ids: Box<dyn Fn() -> Vec<u64>>, render: Arc<dyn Fn(u64) -> AnyView>) -> 
     Effect::new(move || {
         let Some(holder) = holder.get() else { return };
         let (ids, mut old) = (ids(), std::mem::take(&mut *shown.write_value()));
+        // Leptos may hand on the element of an earlier list, with the items of that still in it.
+        if old.is_empty() {
+            holder.set_text_content(None);
+        }
         let mut new = HashMap::default();
         // From the end, so that each item has the one that follows it to be put before.
         let (mut next, mut lowest) = (None::<Element>, usize::MAX);

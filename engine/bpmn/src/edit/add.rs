@@ -70,7 +70,7 @@ impl Editor<'_> {
             joint.replace(spot.joint);
             Ok(id)
         })?;
-        self.settle(std::slice::from_ref(&id))?;
+        self.settle(std::slice::from_ref(&id), true)?;
         match joint.into_inner() {
             Joint::None => {}
             Joint::From(source) => _ = self.connect(&source, &id)?,
@@ -240,7 +240,7 @@ impl<'a> Step<'a> {
         let reach = kind.size()[axis] / 2.0 + 40.0;
         let lack = (2.0 * reach - span.size[axis]).round();
         if lack > 0.0 {
-            self.spread(axis, span.centre()[axis], 1.0, lack, None);
+            self.spread(axis, span.centre()[axis], 1.0, lack, Some(flow));
             span.size[axis] += lack;
         }
         let mut centre = span.centre();

@@ -30,14 +30,14 @@ fn anchored(point: Point, old: Rect, new: Rect, is_band: bool) -> Point {
 impl Editor<'_> {
     pub fn shift(&mut self, ids: &[String], by: Point) -> Outcome {
         self.step(&|step| step.shift(ids, by))?;
-        self.settle(ids)
+        self.settle(ids, false)
     }
 
     /// Makes the frames around some shapes hold them, and lists them in their lanes.
-    pub fn settle(&mut self, ids: &[String]) -> Outcome {
+    pub fn settle(&mut self, ids: &[String], are_new: bool) -> Outcome {
         self.step(&|step| {
             let elements: Vec<_> = ids.iter().filter_map(|id| step.file.find(id)).collect();
-            elements.iter().for_each(|&it| step.make_room(it));
+            elements.iter().for_each(|&it| step.make_room(it, are_new));
             step.list_in_lanes(&|node| is_among(&elements, node));
             Ok(ids.first().cloned().unwrap_or_default())
         })
@@ -74,7 +74,7 @@ impl<'a> Step<'a> {
     pub fn rearrange(
         &mut self,
         place: &dyn Fn(&Self, &Placed<'a>) -> Rect,
-        bend: &dyn Fn(Point) -> Point,
+        bend: &dyn Fn(Element<'a>, Point) -> Point,
     ) {
         let rects: Vec<_> = self
             .placed
@@ -113,7 +113,7 @@ impl<'a> Step<'a> {
             let moves = ends(&self.file, edge).map(|end| changes.get(&end?.index()).copied());
             let last = old.len() - 1;
             let tips = [(0, moves[0]), (last, moves[1])].map(|(at, change)| {
-                change.map_or(bend(old[at]), |(from, to, is_band)| {
+                change.map_or(bend(edge, old[at]), |(from, to, is_band)| {
                     anchored(old[at], from, to, is_band)
                 })
             });
@@ -122,7 +122,13 @@ impl<'a> Step<'a> {
                 && heading(old[0], tips[0]) != [0.0; 2];
             let mut new: Vec<_> = old
                 .iter()
-                .map(|&it| if is_rigid { shifted(it, by) } else { bend(it) })
+                .map(|&it| {
+                    if is_rigid {
+                        shifted(it, by)
+                    } else {
+                        bend(edge, it)
+                    }
+                })
                 .collect();
             for (tip, at, next) in [(tips[0], 0, 1), (tips[1], last, last - 1)] {
                 new[at] = tip;
@@ -161,38 +167,68 @@ impl<'a> Step<'a> {
         (edge.rect, edge.points) = (Rect::around(points.iter().copied()), points);
     }
 
-    /// Moves all that is beyond a line, on the side that `side` gives as 1 or -1. Frames across the line stretch.
+    /// Moves all that is beyond a line, on the side that `side` gives as 1 or -1, to make room for a `subject`.
+    /// That stays, and the frames around it stretch, as do pools, lanes and groups. Other sub-processes move whole.
     pub fn spread(
         &mut self,
         axis: usize,
         line: f64,
         side: f64,
         by: f64,
-        pinned: Option<&Placed<'a>>,
+        subject: Option<Element<'a>>,
     ) {
-        let pushed = |mut point: Point| {
-            if (point[axis] - line) * side > 0.0 {
-                point[axis] += by * side;
-            }
-            point
+        let push = |point: Point| {
+            let mut way = [0.0; 2];
+            way[axis] = if (point[axis] - line) * side > 0.0 {
+                by * side
+            } else {
+                0.0
+            };
+            way
         };
+        let stretches = |it: Element| {
+            subject.is_some_and(|subject| subject.ancestors().any(|outer| outer == it))
+        };
+        let blocks = self
+            .placed
+            .iter()
+            .filter(|it| it.element.is_activity() && !stretches(it.element));
+        let blocks: HashMap<_, _> = blocks
+            .map(|it| (it.element.index(), push(it.rect.centre())))
+            .collect();
+        let with_block = |element: Element| {
+            let around = [element].into_iter().chain(element.ancestors());
+            around
+                .filter_map(|it| blocks.get(&it.index()).copied())
+                .last()
+        };
+        let pinned = subject
+            .and_then(|it| self.shape(it))
+            .filter(|it| !it.is_edge())
+            .cloned();
         let place = |step: &Self, shape: &Placed<'a>| {
-            let host = step
-                .file
-                .follow(shape.element, "attachedToRef")
-                .and_then(|it| step.shape(it));
-            let centre = host
-                .filter(|it| !it.is_frame())
-                .unwrap_or(shape)
-                .rect
-                .centre();
-            match pinned {
-                Some(pinned) if step.belongs_to(shape, pinned) => shape.rect,
-                _ if shape.is_frame() => Rect::around(shape.rect.corners().map(pushed)),
-                _ => shape.rect.moved(between(centre, pushed(centre))),
+            let host = step.file.follow(shape.element, "attachedToRef");
+            match with_block(host.unwrap_or(shape.element)) {
+                _ if pinned
+                    .as_ref()
+                    .is_some_and(|pinned| step.belongs_to(shape, pinned)) =>
+                {
+                    shape.rect
+                }
+                Some(way) => shape.rect.moved(way),
+                None if shape.is_frame() => {
+                    Rect::around(shape.rect.corners().map(|it| shifted(it, push(it))))
+                }
+                None => shape.rect.moved(push(shape.rect.centre())),
             }
         };
-        self.rearrange(&place, &pushed);
+        let is_pinned = |edge: Element| edge.ancestors().any(|it| Some(it) == subject);
+        self.rearrange(&place, &|edge, point| match with_block(edge)
+            .filter(|_| edge.kind() == "sequenceFlow")
+        {
+            _ if is_pinned(edge) => point,
+            way => shifted(point, way.unwrap_or(push(point))),
+        });
     }
 
     /// The shape of a sub-process, or the pool of a process.
@@ -232,13 +268,28 @@ impl<'a> Step<'a> {
         Ok(innermost.map(|it| it.1).or(outermost).unwrap_or(subject))
     }
 
-    fn make_room(&mut self, element: Element<'a>) {
-        let is_held = element.is_flow_node() && element.kind() != "boundaryEvent";
+    /// Widens the pool or sub-process around an element. For a new one, its lane widens too.
+    fn make_room(&mut self, element: Element<'a>, is_new: bool) {
+        let is_held = (is_new || element.is_flow_node())
+            && !matches!(element.kind(), "boundaryEvent" | "group");
         let Some(shape) = self.shape(element).filter(|_| is_held).cloned() else {
             return;
         };
         for (axis, side) in [(0, 1.0), (1, 1.0), (0, -1.0), (1, -1.0)] {
-            let Some(frame) = element.parent().and_then(|it| self.frame_of(it)) else {
+            let frame = element.parent().and_then(|it| self.frame_of(it));
+            let is_its_lane = |it: &&Placed| {
+                is_new
+                    && element.is_flow_node()
+                    && it
+                        .element
+                        .ancestors()
+                        .any(|it| Some(it) == element.parent())
+            };
+            let Some(frame) = self
+                .band_at(shape.rect.centre())
+                .filter(is_its_lane)
+                .or(frame)
+            else {
                 return;
             };
             let corner = usize::from(side > 0.0);
@@ -253,7 +304,7 @@ impl<'a> Step<'a> {
                     border - 3.0 * side,
                     side,
                     (lack + PADDING).round(),
-                    Some(&shape),
+                    Some(element),
                 );
             }
         }
@@ -307,7 +358,7 @@ impl<'a> Step<'a> {
                 shape.rect
             }
         };
-        self.rearrange(&place, &|point| point);
+        self.rearrange(&place, &|_, point| point);
         Ok(String::new())
     }
 
@@ -402,7 +453,7 @@ impl<'a> Step<'a> {
                 .max(LEAST_SIZE[axis].max(least[axis]).min(shape.rect.size[axis]))
         });
         self.reshape(&shape, Rect { size, ..shape.rect });
-        self.make_room(element);
+        self.make_room(element, false);
         Ok(id.into())
     }
 
@@ -419,7 +470,7 @@ impl<'a> Step<'a> {
             ),
             _ => other.rect,
         };
-        self.rearrange(&place, &|point| point);
+        self.rearrange(&place, &|_, point| point);
     }
 
     pub fn bend(&mut self, id: &str, segment: usize, by: Point) -> Outcome {

@@ -235,7 +235,7 @@ impl<'a> Step<'a> {
                 };
                 rect
             };
-            self.rearrange(&place, &|point| point);
+            self.rearrange(&place, &|_, point| point);
         }
         Ok(band.element.id().into())
     }

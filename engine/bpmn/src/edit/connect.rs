@@ -140,16 +140,18 @@ impl<'a> Step<'a> {
                 .iter()
                 .any(|end| end.element.ancestors().any(|it| it == other.element));
             if other.element.kind().ends_with("Flow") && other.is_edge() {
-                // Flows may merge as they enter, but each leaves on its own.
-                let is_merging =
-                    other.element.kind() == kind && ends(&self.file, other.element)[1] == joined[1];
+                // Flows may share a place where they enter a node, or leave a gateway.
+                let theirs = ends(&self.file, other.element);
+                let may_share = |end: usize| {
+                    other.element.kind() == kind
+                        && theirs[end] == joined[end]
+                        && (end == 1 || from.element.is_gateway())
+                };
+                let tips = [other.points.first(), other.points.last()];
                 around.taken.extend(
-                    [
-                        other.points.first(),
-                        other.points.last().filter(|_| !is_merging),
-                    ]
-                    .into_iter()
-                    .flatten(),
+                    (0..2)
+                        .filter(|&end| !may_share(end))
+                        .filter_map(|end| tips[end]),
                 );
             } else if !other.is_edge()
                 && !other.is_band()

@@ -306,7 +306,7 @@ fn taking_an_edit_back_restores_the_text() {
         vec![set("check", "@id", "review"), set("review", "@id", "check")],
         vec![after("textAnnotation", "start"), delete("textAnnotation1")],
         vec![
-            after("dataObjectReference", "ship"),
+            after("dataObjectReference", "check"),
             connect("dataObject1", "check"),
             delete("dataObject1"),
         ],
@@ -368,6 +368,31 @@ fn a_pool_grows_to_hold_what_is_added() {
     }
     assert_eq!(lane_of(&document, "task2"), ["store"]);
     assert_eq!((errors(&document), flaws(&document)), (vec![], vec![]));
+}
+
+#[test]
+fn a_lane_widens_for_a_new_sub_process_which_then_moves_whole() {
+    let edits = [
+        after("subProcess", "ship"),
+        after("task", "startEvent1"),
+        after("dataStoreReference", "ship"),
+        after("lane", "sales"),
+    ];
+    let (early, late) = (edited(ORDERS, &edits[..2]), edited(ORDERS, &edits));
+    for id in ["subProcess1", "task1", "dataStore1"] {
+        assert!(
+            rect(&late, id)
+                .corners()
+                .iter()
+                .all(|&corner| rect(&late, "store").holds(corner)),
+            "{id}"
+        );
+    }
+    assert_eq!(
+        rect(&early, "subProcess1").size,
+        rect(&late, "subProcess1").size
+    );
+    assert_eq!(flaws(&late), [""; 0]);
 }
 
 #[test]

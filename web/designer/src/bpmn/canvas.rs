@@ -198,7 +198,7 @@ fn badges(studio: Studio, key: Key) -> AnyView {
         let reason = marks.reason().filter(|_| !is_small && !figure.is_frame);
         pins.extend(reason.map(|reason| {
             pin(
-                [rect.centre()[0], rect.end()[1]],
+                [rect.centre()[0], rect.at[1]],
                 format!("reason {classes}"),
                 "",
                 vec![span("", reason)],

@@ -181,8 +181,11 @@ impl Source {
         Effect::new(move || {
             studio.selection.track();
             if self.element.get().is_some() && studio.find(".source textarea:focus").is_none() {
-                let line = selected_line.get_untracked().unwrap_or(0) as u32 + 1;
-                self.go_to(Position { line, column: 1 });
+                // The text may reach the text area later than this, and would put the caret at its end.
+                crate::widgets::after_render(move || {
+                    let line = selected_line.try_get_untracked().flatten().unwrap_or(0) as u32 + 1;
+                    self.go_to(Position { line, column: 1 });
+                });
             }
         });
         let first = Memo::new(move |_| scrolled.get().1 as usize / LINE_HEIGHT);

@@ -105,6 +105,16 @@ test("elements are set, moved, added and connected with the pointer", () =>
     await drag(page, await centre(ui.shape(page, CHECK)), await centre(ui.shape(page, "Pool: Customer")));
     await ui.notices(page).getByText("Steps belong in a pool").waitFor();
     assert.equal(await saved(page), text);
+
+    await ui.shape(page, CHECK).click();
+    await ui.inspector(page).getByText("Form", { exact: true }).click();
+    await ui.button(page, "Add form field").click();
+    await page.keyboard.type("approved");
+    await page.getByRole("group", { name: "Form field 1" }).getByRole("combobox").selectOption("Yes or no");
+    await audit(page, "a form field of a BPMN task");
+    assert.match(await saved(page), /<\/acme:audit>\n\t+<flowable:formProperty id=.approved. type=.boolean.\/>/);
+    await ui.button(page, "Remove form field 1").click();
+    assert.doesNotMatch(await saved(page), /formProperty/);
   }));
 
 test("a process is drawn with the keyboard alone, converted to blocks and exported", () =>

@@ -23,7 +23,7 @@ pub fn example() -> Document {
 pub fn save(studio: Studio) {
     let draft = studio.draft();
     if let Some(file) = draft.bpmn() {
-        return download(file.name(), file.to_bytes());
+        return download(file.name(), &file.to_bytes());
     }
     download(
         &format!("{}.tabane.json", draft.root().id()),
@@ -45,7 +45,7 @@ pub fn export(studio: Studio) {
     download(&format!("{}.svg", document.root().id()), &drawing);
 }
 
-pub fn download(name: &str, content: impl AsRef<[u8]>) {
+pub fn download(name: &str, content: &(impl AsRef<[u8]> + ?Sized)) {
     let media_type = if name.ends_with(".svg") {
         "image/svg+xml"
     } else if bpmn::is_bpmn_file(name) {

@@ -4,6 +4,7 @@ mod add;
 mod arrange;
 mod bands;
 mod connect;
+mod lists;
 mod properties;
 mod references;
 mod remove;
@@ -14,6 +15,7 @@ mod values;
 
 use tabane_xml::Document;
 
+pub use self::lists::{Change, List, lists};
 pub use self::properties::{Input, Property, properties};
 use self::step::Step;
 pub use self::types::{Type, types};
@@ -28,6 +30,7 @@ pub enum Edit {
         path: &'static str,
         value: String,
     },
+    List(String, &'static List, Change),
     Add(Type, Place),
     Retype(String, Type),
     /// Joins two elements with whichever kind of flow or association fits them.
@@ -83,6 +86,7 @@ pub fn apply(document: &Document, diagram: usize, edit: &Edit) -> Result<Edited,
     };
     let subject = match edit {
         Edit::Set { id, path, value } => editor.set(id, path, value),
+        Edit::List(id, list, change) => editor.step(&|step| step.change_list(id, list, change)),
         Edit::Add(kind, place) => editor.add(*kind, place),
         Edit::Retype(id, kind) => editor.retype(id, *kind),
         Edit::Connect(from, to) => editor.connect(from, to),

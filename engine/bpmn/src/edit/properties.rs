@@ -47,8 +47,8 @@ use Input::{Choice, Code, Flag, Lines, Name, Text};
 #[rustfmt::skip]
 const SECTIONS: [(&str, &[Row]); 6] = [
     ("", &[
-        ("Name", "@name", Lines, "Activity Event Gateway Flow process participant lane Reference dataObject dataInput dataOutput collaboration"),
-        ("Text", "text", Lines, "textAnnotation"),
+        ("Name", "@name", Text, "Activity Event Gateway Flow process participant lane Reference dataObject dataInput dataOutput collaboration"),
+        ("Text", "text", Text, "textAnnotation"),
         ("Name", "@categoryValueRef", Name, "group"),
         ("Executable", "@isExecutable", Flag(true), "process"),
         ("Condition", "conditionExpression", Code("${amount > 1000}"), "sequenceFlow"),
@@ -121,16 +121,19 @@ const SECTIONS: [(&str, &[Row]); 6] = [
     ]),
 ];
 
+pub(super) fn is_owner(owners: &str, kind: &str) -> bool {
+    let is_activity = ["ask", "Activity", "Process", "transaction"]
+        .iter()
+        .any(|end| kind.ends_with(end));
+    owners
+        .split(' ')
+        .any(|owner| owner == "*" || kind.ends_with(owner) || (owner == "Activity" && is_activity))
+}
+
 impl Property {
     /// Whether elements of this name have it.
     pub(super) fn suits(&self, kind: &str) -> bool {
-        let is_activity = ["ask", "Activity", "Process", "transaction"]
-            .iter()
-            .any(|end| kind.ends_with(end));
-        let mut owners = self.owners.split(' ');
-        owners.any(|owner| {
-            owner == "*" || kind.ends_with(owner) || (owner == "Activity" && is_activity)
-        })
+        is_owner(self.owners, kind)
     }
 }
 

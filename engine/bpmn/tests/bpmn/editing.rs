@@ -1,5 +1,5 @@
 use tabane_bpmn::diagram::{Drawing, Rect, draw};
-use tabane_bpmn::edit::{Edit, Input, Place, Type, apply, properties, types};
+use tabane_bpmn::edit::{Change, Edit, Input, Place, Type, apply, lists, properties, types};
 use tabane_bpmn::{Bpmn, Dialect, File, Report, parse, read, validate};
 use tabane_xml::Document;
 
@@ -289,6 +289,44 @@ fn every_property_of_every_type_reads_back_and_fits_the_schema() {
         }
         assert_eq!(flaws(&document), [""; 0], "{kind:?}");
     }
+}
+
+#[test]
+fn the_entries_of_lists_are_added_set_and_removed() {
+    let original = open(ORDERS);
+    let form = lists(File::new(&original).find("ship").unwrap())[0];
+    let change = |change| Edit::List("ship".into(), form, change);
+    let put = |entry, attribute, value: &str| {
+        change(Change::Set {
+            entry,
+            attribute,
+            value: value.into(),
+        })
+    };
+    let edits = [
+        change(Change::Append),
+        change(Change::Append),
+        put(1, "id", "weight"),
+        put(1, "type", "long"),
+        change(Change::Remove(0)),
+    ];
+    let document = edited(ORDERS, &edits);
+    let file = File::new(&document);
+    assert_eq!(
+        form.entries(file.find("ship").unwrap()),
+        [["weight", "", "long", ""]]
+    );
+    assert_eq!(file.dialect, Dialect::Standard);
+    assert!(
+        read(document.text().as_bytes()).translation.processes[0]
+            .source
+            .contains("weight")
+    );
+    assert!(
+        !edited(document.text(), &[change(Change::Remove(0))])
+            .text()
+            .contains("formProperty")
+    );
 }
 
 #[test]

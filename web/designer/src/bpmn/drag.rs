@@ -11,7 +11,7 @@ use super::actions::{add, make, offer_types, selected_ids, with_subject};
 use super::canvas::sheet;
 use crate::Studio;
 use crate::canvas::{Viewport, key_at};
-use crate::widgets::{closest, focus};
+use crate::widgets::closest;
 
 /// A press becomes a drag after this many pixels.
 const THRESHOLD: f64 = 5.0;
@@ -324,7 +324,7 @@ impl Dragging {
                 if by == [0.0; 2] => {}
             (Some(edit), _) => {
                 make(studio, &edit, None);
-                studio.find(".canvas").map(focus);
+                studio.focus_centre();
             }
             (None, _) if drag.has_begun => {}
             (None, Purpose::Offer) => offer_types(studio, |_| true),

@@ -7,16 +7,15 @@ use foldhash::fast::FixedState;
 use leptos::prelude::*;
 use tabane_bpmn::File;
 use tabane_bpmn::edit::{Edit, Input, Property, properties};
-use web_sys::{Event, KeyboardEvent};
+use web_sys::KeyboardEvent;
 
 use super::actions::{ACTIONS, Action, PROMINENT, delete, make};
+use super::controls::{Control, section};
 use crate::Studio;
 use crate::commands::shortcut;
 use crate::document::{Key, count};
 use crate::inspector::problems_at;
-use crate::widgets::{
-    button, by_id, closest, div, dynamic, heading, icon, icon_button, nothing, span,
-};
+use crate::widgets::{button, by_id, closest, div, dynamic, heading, icon, icon_button, nothing};
 
 #[derive(Clone, Copy)]
 struct Form {
@@ -122,6 +121,7 @@ impl Form {
             problems_at(studio, key, Box::new(|_| true)),
             self.fields(""),
             shortcuts(studio),
+            super::lists::view(studio, key),
         ];
         // A change of type can bring other sections.
         let sections = Memo::new(move |_| {
@@ -164,7 +164,7 @@ impl Form {
             _ => !value.is_empty(),
         };
         let is_open = self.values.read().iter().any(is_set);
-        view! { <details open=is_open><summary>{name}</summary>{div("advanced", vec![self.fields(name)])}</details> }.into_any()
+        section(name, is_open, self.fields(name))
     }
 
     /// Fields come and go as other settings change, and those that stay keep the focus.
@@ -217,42 +217,14 @@ impl Form {
                 .map(|it| it.1.clone())
                 .unwrap_or_default()
         });
-        let typed = move |event: Event| _ = self.set(property, event_target_value(&event), true);
-        let chosen = move |event: Event| {
-            if !self.set(property, event_target_value(&event), false) {
-                event_target::<web_sys::HtmlInputElement>(&event).set_value(&value.get_untracked());
-            }
-        };
-        let text = move |class: &'static str, example: &'static str| {
-            let example = (!example.is_empty()).then(|| format!("Such as {example}"));
-            view! { <textarea class=class rows="1" placeholder=example spellcheck=if class.contains("code") { "false" } else { "true" } prop:value=value on:input=typed></textarea> }.into_any()
-        };
-        let control = match property.input {
-            Input::Flag(_) => {
-                let toggled = move |event: Event| {
-                    _ = self.set(property, event_target_checked(&event).to_string(), false)
-                };
-                view! { <input type="checkbox" prop:checked=move || *value.read() == "true" on:change=toggled /> }.into_any()
-            }
-            Input::Choice(choices) => {
-                let option = |&(choice, title): &(&'static str, &'static str)| {
-                    view! { <option value=choice prop:selected=move || *value.read() == choice>{title}</option> }.into_any()
-                };
-                view! { <select on:change=chosen>{choices.iter().map(option).collect::<Vec<_>>()}</select> }.into_any()
-            }
-            Input::Name => {
-                view! { <input spellcheck="false" prop:value=value on:change=chosen /> }.into_any()
-            }
-            Input::Code(_) if property.path == "script" => text("code whole-text", ""),
-            Input::Code(example) => text("code line", example),
-            Input::Lines if property.path == "documentation" => text("whole-text", ""),
-            Input::Text | Input::Lines => text("line", ""),
-        };
-        let class = if matches!(property.input, Input::Flag(_)) {
-            "field check"
-        } else {
-            "field"
-        };
-        view! { <div class=class><label>{vec![span("caption", property.label.into()), control]}</label></div> }.into_any()
+        let set = move |value, is_typing| self.set(property, value, is_typing);
+        Control {
+            label: property.label,
+            input: property.input,
+            is_long: property.input == Input::Lines || property.path == "script",
+            value,
+            set: StoredValue::new(Box::new(set)),
+        }
+        .view()
     }
 }

@@ -7,10 +7,12 @@
 
 mod actions;
 mod canvas;
+mod controls;
 mod convert;
 mod drag;
 mod inspector;
 mod items;
+mod lists;
 mod model;
 mod palette;
 

@@ -260,8 +260,7 @@ impl Model {
 
     /// The next version, and the key of what to select in it.
     pub(super) fn edit(&self, diagram: usize, edit: &Edit) -> Result<(Document, Key), String> {
-        let needs_no_shapes =
-            matches!(edit, Edit::Set { id, .. } if File::new(&self.xml).find(id).is_some());
+        let needs_no_shapes = matches!(edit, Edit::Set { id, .. } | Edit::List(id, ..) if File::new(&self.xml).find(id).is_some());
         let Edited { document, subject } = apply(
             if needs_no_shapes {
                 &self.xml

@@ -42,7 +42,7 @@ test("every kind in the palette can be added, saved and opened again", () =>
     await ui.row(page, "Graph: Graph").click();
     await ui.add(page, "to Graph", "gateway", "Split");
     const { text } = await ui.download(page);
-    assert.equal(new Set(JSON.parse(text).body.steps.map((step) => step.kind)).size, 23);
+    assert.equal(new Set(JSON.parse(text).body.steps.map((step) => step.kind)).size, 25);
     await ui.openFile(page, "all.tabane.json", text);
     await ui.shape(page, "Gateway: Split").waitFor({ state: "attached" });
     assert.equal((await ui.download(page)).text, text);

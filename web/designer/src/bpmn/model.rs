@@ -100,7 +100,8 @@ fn main_process<'a>(file: &File<'a>, chosen: &str) -> Option<Element<'a>> {
 
 fn build(mut lineage: Lineage, xml: Xml) -> Document {
     let laid_out = lay_out(&xml).and_then(|text| Xml::from_text(text).ok());
-    let file = File::new(&xml);
+    // Laying out gives ids to elements that lack them, and marks need those.
+    let file = File::new(laid_out.as_ref().unwrap_or(&xml));
     let main = main_process(&file, &lineage.process);
     lineage.process = main.map_or("process", Bpmn::id).into();
     let others = file.executable_processes().filter(|it| Some(*it) != main);
@@ -128,9 +129,8 @@ fn build(mut lineage: Lineage, xml: Xml) -> Document {
         };
         *lineage.keys.entry(id.into()).or_insert_with(key)
     };
-    let shown = File::new(laid_out.as_ref().unwrap_or(&xml));
-    let mut drawings = draw(&shown);
-    let items = items(&shown, &drawings, &mut key_of);
+    let mut drawings = draw(&file);
+    let items = items(&file, &drawings, &mut key_of);
     let figures = drawings
         .iter_mut()
         .map(|drawing| index(drawing, &mut key_of))
@@ -238,6 +238,15 @@ impl Model {
 
     pub fn item(&self, key: Key) -> Option<&Item> {
         self.items.get(*self.places.get(&key)?)
+    }
+
+    /// The name of the element that a node stands for or serves, such as "Pay" or "Pay (async)".
+    pub fn title(&self, node: &Node) -> Option<String> {
+        let name = self.item(self.element_key(node.key))?.node.text("name");
+        Some(match node.id().split_once('/') {
+            Some((_, role)) => format!("{name} ({role})"),
+            None => name.into(),
+        })
     }
 
     /// The element that an activity of the translation stands for, or serves.

@@ -9,10 +9,9 @@ use super::{Document, Kind, Node, Slot};
 impl Document {
     /// What the node is called on the canvas, in the outline and in messages.
     pub fn title(&self, node: &Node) -> String {
-        let node = self
-            .bpmn()
-            .and_then(|file| file.item(node.key))
-            .map_or(node, |item| &item.node);
+        if let Some(title) = self.bpmn().and_then(|file| file.title(node)) {
+            return title;
+        }
         match node.kind {
             _ if !node.text("name").trim().is_empty() => node.text("name").into(),
             Kind::Process if node.id() == "process" => "Untitled process".into(),

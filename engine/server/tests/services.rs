@@ -28,7 +28,6 @@ async fn call(url: &str, allowed: &[&str]) -> Value {
 
 /// The expression gives the variable `answer`.
 async fn call_with(url: &str, allowed: &[&str], answer: Option<&str>) -> Value {
-    let folder = tempfile::tempdir().unwrap();
     let mut definition = json!({ "id": "caller",
         "variables": [{ "name": "url", "input": "required" }, { "name": "answer" }],
         "body": { "id": "call", "kind": "invoke", "topic": "http", "timeout": "PT3S",
@@ -37,11 +36,36 @@ async fn call_with(url: &str, allowed: &[&str], answer: Option<&str>) -> Value {
     if let Some(answer) = answer {
         definition["body"]["output"] = json!([{ "to": "answer", "value": answer }]);
     }
+    run("a.tabane.json", &definition.to_string(), url, allowed).await
+}
+
+/// Runs Flowable's HTTP task with these fields.
+async fn call_from_bpmn(url: &str, host: &str, fields: &[(&str, &str)]) -> Value {
+    let fields = fields
+        .iter()
+        .map(|(name, value)| format!(r#"<f:field name="{name}" stringValue="{value}"/>"#));
+    let file = format!(
+        r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:f="http://flowable.org/bpmn" targetNamespace="t">
+          <process id="caller" isExecutable="true">
+            <startEvent id="start"/><sequenceFlow id="in" sourceRef="start" targetRef="call"/>
+            <serviceTask id="call" f:type="http"><extensionElements>
+              <f:field name="requestMethod" stringValue="GET"/><f:field name="requestUrl" expression="${{url}}"/>
+              <f:field name="saveResponseParameters" stringValue="true"/>{}
+            </extensionElements></serviceTask>
+          </process>
+        </definitions>"#,
+        String::from_iter(fields)
+    );
+    run("a.bpmn", &file, url, &[host]).await
+}
+
+async fn run(name: &str, source: &str, url: &str, allowed: &[&str]) -> Value {
+    let folder = tempfile::tempdir().unwrap();
     let credentials = json!([{ "origin": format!("http://{}", allowed[0]),
         "headers": { "authorization": format!("Bearer {SECRET}") } }]);
-    std::fs::write(folder.path().join("a.tabane.json"), definition.to_string()).unwrap();
+    std::fs::write(folder.path().join(name), source).unwrap();
     std::fs::write(folder.path().join("keys.json"), credentials.to_string()).unwrap();
-    let mut command = tabane(&["run", "a.tabane.json", "--service-credentials", "keys.json"]);
+    let mut command = tabane(&["run", name, "--service-credentials", "keys.json"]);
     command.args([
         "--var",
         &format!("url={url}"),
@@ -123,6 +147,48 @@ async fn statuses_become_results_retries_faults_and_incidents() {
     );
     assert_incident(&call("large").await, "4 MiB");
     assert_incident(&call("silent").await, "call");
+}
+
+#[tokio::test]
+async fn a_bpmn_http_task_judges_statuses_as_flowable_does() {
+    let status = async |Path(status): Path<u16>| {
+        (
+            StatusCode::from_u16(status).unwrap(),
+            Json(json!({ "n": 1 })),
+        )
+    };
+    let escaped = format!(r#"{{"key": "{}"}}"#, SECRET.replace('=', "\\u003d"));
+    let routes = Router::new()
+        .route("/moved", get(async || Redirect::temporary("/200")))
+        .route("/escaped", get(async || escaped))
+        .route("/{status}", get(status));
+    let host = mock::serve(routes).await;
+    let variables = async |path: &str, fields: &[(&str, &str)]| {
+        let result = call_from_bpmn(&format!("http://{host}/{path}"), &host, fields).await;
+        assert_eq!(result["instance"]["state"], "Completed", "{result}");
+        result["instance"]["variables"].clone()
+    };
+
+    let unlisted = variables("500", &[]).await;
+    assert_eq!(unlisted["callResponseStatusCode"], 500);
+    assert_eq!(unlisted["callResponseBody"], r#"{"n":1}"#);
+    assert_eq!(variables("moved", &[]).await["callResponseStatusCode"], 200);
+    let unfollowed = variables("moved", &[("disallowRedirects", "true")]).await;
+    assert_eq!(unfollowed["callResponseStatusCode"], 307);
+    let parsed = variables("escaped", &[("saveResponseVariableAsJson", "true")]).await;
+    assert_eq!(parsed["callResponseBody"], json!({ "key": "[redacted]" }));
+    let ignored = variables(
+        "404",
+        &[("failStatusCodes", "4XX"), ("ignoreException", "true")],
+    )
+    .await;
+    assert!(
+        ignored["callErrorMessage"]
+            .as_str()
+            .unwrap()
+            .contains("404"),
+        "{ignored}"
+    );
 }
 
 #[tokio::test]

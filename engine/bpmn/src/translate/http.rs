@@ -172,7 +172,7 @@ impl<'a> Translator<'a, '_> {
             body,
         )];
         if self.http_flag(fields, "saveResponseParameters") {
-            let headers = r"join(map(keys(result.headers), name -> name += ': ' += result.headers[name]), '\n')";
+            let headers = r"empty result.headers ? null : join(map(keys(result.headers), name -> name += ': ' += result.headers[name]), '\n')";
             saved.push((format!("{prefix}ResponseStatusCode"), "result.status"));
             saved.push((format!("{prefix}ResponseHeaders"), headers));
         }

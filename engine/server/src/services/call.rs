@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Method, Response, StatusCode, Url, redirect};
+use reqwest::{Client, Method, Response, Url, redirect};
 use serde::Deserialize;
 use tabane_runtime::jobs::Assignment;
 use tabane_runtime::{Fault, Map, Period, Value};
@@ -33,7 +33,7 @@ pub enum Outcome {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Input {
     url: String,
     method: Option<String>,
@@ -42,6 +42,10 @@ struct Input {
     #[serde(default)]
     headers: BTreeMap<String, Value>,
     body: Option<Value>,
+    fail_on: Option<Vec<u16>>,
+    #[serde(default)]
+    tolerant: bool,
+    follow_redirects: Option<bool>,
 }
 
 struct Request {
@@ -49,12 +53,21 @@ struct Request {
     url: Url,
     headers: HeaderMap,
     body: Option<String>,
+    /// With it, the definition judges all other statuses itself, and reads the body as text.
+    fail_on: Option<Vec<u16>>,
+    is_tolerant: bool,
+    follows_redirects: bool,
 }
 
 fn text_of(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Written anew, JSON has no escapes that would hide a secret, such as \u003d for =.
+fn without_escapes(json: &str) -> serde_json::Result<String> {
+    serde_json::to_string(&serde_json::from_str::<Value>(json)?)
 }
 
 impl Request {
@@ -99,6 +112,9 @@ impl Request {
             url,
             headers,
             body,
+            fail_on: input.fail_on,
+            is_tolerant: input.tolerant,
+            follows_redirects: input.follow_redirects.unwrap_or(true),
         })
     }
 
@@ -108,7 +124,7 @@ impl Request {
         let location = response
             .headers()
             .get(header::LOCATION)
-            .filter(|_| matches!(status, 301..=303 | 307 | 308));
+            .filter(|_| self.follows_redirects && matches!(status, 301..=303 | 307 | 308));
         let Some(url) = location.and_then(|it| self.url.join(it.to_str().ok()?).ok()) else {
             return Ok(false);
         };
@@ -176,21 +192,31 @@ impl Services {
 
     /// It has no time limit of its own: the engine withdraws the job at the activity's `timeout`.
     pub async fn call(&self, assignment: &Assignment, keeps_result: bool) -> Outcome {
-        self.attempt(assignment, keeps_result)
-            .await
-            .unwrap_or_else(|error| match error.downcast::<reqwest::Error>() {
-                Ok(error) => Outcome::Retry(format!("{:#}", anyhow!(error.without_url())), None),
-                Err(error) => Outcome::Incident(self.credentials.redact(&format!("{error:#}"))),
-            })
+        let request =
+            Request::new(&assignment.input).context("the input does not describe an HTTP call");
+        let is_tolerant = request.as_ref().is_ok_and(|it| it.is_tolerant);
+        let attempt = async { self.attempt(request?, assignment, keeps_result).await };
+        match attempt.await.unwrap_or_else(|error| self.failure(error)) {
+            Outcome::Retry(error, _) if is_tolerant => {
+                Outcome::Result(Map::from_iter([("error".into(), error.as_str().into())]).into())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn failure(&self, error: anyhow::Error) -> Outcome {
+        match error.downcast::<reqwest::Error>() {
+            Ok(error) => Outcome::Retry(format!("{:#}", anyhow!(error.without_url())), None),
+            Err(error) => Outcome::Incident(self.credentials.redact(&format!("{error:#}"))),
+        }
     }
 
     async fn attempt(
         &self,
+        mut request: Request,
         assignment: &Assignment,
         keeps_result: bool,
     ) -> anyhow::Result<Outcome> {
-        let mut request =
-            Request::new(&assignment.input).context("the input does not describe an HTTP call")?;
         for _ in 0..=MAX_REDIRECTS {
             let Request { method, url, .. } = &request;
             let origin = url.origin().ascii_serialization();
@@ -214,24 +240,32 @@ impl Services {
                 return Ok(Outcome::Result(Value::Null));
             }
             if !request.follow(&response)? {
-                return self.interpret(&origin, response).await;
+                return self.interpret(&request, response).await;
             }
         }
         bail!("the service redirected more than {MAX_REDIRECTS} times")
     }
 
-    async fn interpret(&self, origin: &str, mut response: Response) -> anyhow::Result<Outcome> {
+    async fn interpret(
+        &self,
+        request: &Request,
+        mut response: Response,
+    ) -> anyhow::Result<Outcome> {
         let status = response.status();
-        let message = format!("{origin} answered {status}");
-        let is_fault = match status.as_u16() {
-            200..=299 => false,
-            408 | 425 | 429 | 500.. => {
+        let message = format!(
+            "{} answered {status}",
+            request.url.origin().ascii_serialization()
+        );
+        let is_fault = match (status.as_u16(), &request.fail_on) {
+            (200..=299, _) => false,
+            (code, Some(failing)) if !failing.contains(&code) => false,
+            (_, Some(_)) | (408 | 425 | 429 | 500.., _) => {
                 let pause = response.headers().get(header::RETRY_AFTER);
                 let seconds = pause.and_then(|it| it.to_str().ok()?.parse::<u32>().ok());
                 let millis = seconds.map(|it| i64::from(it).min(MAX_RETRY_AFTER_SECONDS) * 1_000);
                 return Ok(Outcome::Retry(message, millis.map(Period::from_millis)));
             }
-            ..=399 | 401 | 403 | 407 => bail!(message),
+            (..=399 | 401 | 403 | 407, _) => bail!(message),
             _ => true,
         };
         let bytes = read_bounded(&mut response, MAX_RESPONSE_BYTES).await?;
@@ -239,7 +273,7 @@ impl Services {
             format!("{message} with more than {} MiB", MAX_RESPONSE_BYTES >> 20)
         })?;
         let result = self
-            .describe(status, response.headers(), &bytes)
+            .describe(request, &response, &bytes)
             .context(message.clone())?;
         Ok(if is_fault {
             Outcome::Fault(Fault {
@@ -254,20 +288,31 @@ impl Services {
 
     fn describe(
         &self,
-        status: StatusCode,
-        headers: &HeaderMap,
+        request: &Request,
+        response: &Response,
         bytes: &[u8],
     ) -> anyhow::Result<Value> {
+        let (status, headers) = (response.status(), response.headers());
         let text = str::from_utf8(bytes).context("the body is not UTF-8")?;
         let content_type = headers
             .get(header::CONTENT_TYPE)
             .and_then(|it| it.to_str().ok());
+        let is_json = content_type.is_some_and(|it| it.to_ascii_lowercase().contains("json"));
         let body = match text.trim_start_matches('\u{feff}') {
             "" => Value::default(),
-            text if content_type.is_some_and(|it| it.to_ascii_lowercase().contains("json")) => {
-                // Written anew, it has no escapes that would hide a secret, such as \u003d for =.
-                let body: Value = serde_json::from_str(text).context("the body is not JSON")?;
-                serde_json::from_str(&self.credentials.redact(&serde_json::to_string(&body)?))?
+            text if request.fail_on.is_some() => {
+                // The definition may parse it, which would undo the escapes of a secret.
+                let revealing = without_escapes(text)
+                    .ok()
+                    .filter(|it| self.credentials.redact(it) != *it);
+                self.credentials
+                    .redact(revealing.as_deref().unwrap_or(text))
+                    .as_str()
+                    .into()
+            }
+            text if is_json => {
+                let text = without_escapes(text).context("the body is not JSON")?;
+                serde_json::from_str(&self.credentials.redact(&text))?
             }
             text => self.credentials.redact(text).as_str().into(),
         };

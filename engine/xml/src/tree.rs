@@ -36,9 +36,19 @@ pub(crate) struct StoredAttribute {
     pub value_span: Range<usize>,
 }
 
-/// Where the lines start.
+/// Finds lines and columns, as quickly in a file of one long line as in any other.
 #[derive(Clone, Debug)]
-pub(crate) struct Lines(Vec<usize>);
+pub(crate) struct Lines {
+    starts: Vec<usize>,
+    characters_before_block: Vec<usize>,
+}
+
+const BLOCK_BYTES: usize = 512;
+
+fn count_characters(utf8: &[u8]) -> usize {
+    let is_continuation = |byte: u8| byte & 0xc0 == 0x80;
+    utf8.iter().filter(|&&byte| !is_continuation(byte)).count()
+}
 
 impl Lines {
     pub fn of(text: &str) -> Self {
@@ -47,15 +57,29 @@ impl Lines {
             b'\r' => bytes.get(at + 1) != Some(&b'\n'),
             byte => byte == b'\n',
         });
-        Self([0].into_iter().chain(ends.map(|at| at + 1)).collect())
+        let totals = bytes.chunks(BLOCK_BYTES).scan(0, |total, block| {
+            *total += count_characters(block);
+            Some(*total)
+        });
+        Self {
+            starts: [0].into_iter().chain(ends.map(|at| at + 1)).collect(),
+            characters_before_block: [0].into_iter().chain(totals).collect(),
+        }
+    }
+
+    fn characters_before(&self, text: &str, offset: usize) -> usize {
+        let block = offset / BLOCK_BYTES;
+        self.characters_before_block[block]
+            + count_characters(&text.as_bytes()[block * BLOCK_BYTES..offset])
     }
 
     pub fn position(&self, text: &str, offset: usize) -> Position {
         let offset = text.floor_char_boundary(offset);
-        let line = self.0.partition_point(|&start| start <= offset);
+        let line = self.starts.partition_point(|&start| start <= offset);
+        let line_start = self.characters_before(text, self.starts[line - 1]);
         Position {
             line: line as u32,
-            column: text[self.0[line - 1]..offset].chars().count() as u32 + 1,
+            column: (self.characters_before(text, offset) - line_start) as u32 + 1,
         }
     }
 }

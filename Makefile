@@ -1,7 +1,9 @@
 # Runs a command with the tools that `setup` installed.
 WITH_TOOLS := scripts/with-tools.sh
+RUFF := tests/clients/python_modules/bin/ruff
 
-.PHONY: bench compare-flowable run build designer library pack test test-package test-rust test-indexeddb test-browser lint setup
+.PHONY: bench compare-flowable corpora run build designer library pack debug-build
+.PHONY: test test-package test-rust test-indexeddb test-browser lint lint-rust setup
 .NOTPARALLEL:
 
 run: build
@@ -23,9 +25,11 @@ pack: library
 
 test: test-rust test-indexeddb test-package test-browser
 
-# The client's tests run the server, which `cargo test` builds in just this way.
-test-package: pack tests/package/consumers/node_modules
-	$(WITH_TOOLS) cargo test --workspace --locked --no-run --quiet --test binary
+# Builds target/debug/tabane with the features of the tests, so that nothing is compiled twice.
+debug-build: setup
+	$(WITH_TOOLS) cargo test --workspace --locked --no-run --quiet
+
+test-package: pack debug-build tests/package/consumers/node_modules
 	npm run test:package
 
 test-rust: setup
@@ -45,22 +49,25 @@ bench: library designer tests/bench/node_modules
 	$(WITH_TOOLS) node tests/bench/run.js $(SUITES)
 
 # `make compare-flowable OPTIONS="--only Timer"` compares some of the models. Recording Flowable needs Java and Maven.
-compare-flowable: setup
-	$(WITH_TOOLS) cargo build --locked -p tabane
+compare-flowable: debug-build
 	PYTHONPATH=tests/flowable python3 -m differential $(OPTIONS)
 
-# Building the library checks its TypeScript.
-lint: library
+# Other projects' BPMN files, which are kept in ../shared/corpora.
+corpora: debug-build
+	PYTHONPATH=tests/flowable python3 tests/corpora/run.py
+
+lint-rust: setup
 	$(WITH_TOOLS) cargo fmt --all --check
 	$(WITH_TOOLS) cargo clippy --workspace --all-targets --locked -- -D warnings
-	for manifest in web/*/Cargo.toml; do \
-	  $(WITH_TOOLS) cargo clippy --manifest-path $$manifest --all-targets --locked \
-	    --target wasm32-unknown-unknown -- -D warnings || exit; \
-	done
+	$(WITH_TOOLS) cargo clippy $(patsubst web/%,-p tabane-%,$(wildcard web/*)) --all-targets --locked \
+	  --target wasm32-unknown-unknown -- -D warnings
+
+# Building the library checks its TypeScript.
+lint: lint-rust library
 	npm run lint
-	$(MAKE) -C tests/clients lint
-	tests/clients/python_modules/bin/ruff check --no-cache tests/flowable
-	tests/clients/python_modules/bin/ruff format --no-cache --check tests/flowable
+	$(MAKE) -C tests/clients python_modules
+	$(RUFF) check --no-cache tests
+	$(RUFF) format --no-cache --check tests
 	shellcheck .ci/run scripts/*.sh tests/flowable/server/run.sh
 
 setup:

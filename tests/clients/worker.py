@@ -11,9 +11,7 @@ from flowable.external_worker_client import (
 from requests.auth import HTTPBasicAuth
 
 
-def handle(
-    job: ExternalWorkerAcquireJobResponse, result: WorkerResultBuilder
-) -> WorkResult | None:
+def handle(job: ExternalWorkerAcquireJobResponse, result: WorkerResultBuilder) -> WorkResult | None:
     values = {variable.name: variable.value for variable in job.variables}
     match values["outcome"]:
         case "success":

@@ -478,6 +478,12 @@ impl<'a> Step<'a> {
     }
 
     fn note_write(&mut self, location: &Location, value: &Value, writer: Slot) -> Outcome {
+        if let Location::Declared(scope, index) = location
+            && let Some((_, variable)) = self.scope_of(*scope)?.variables.get_index(*index as usize)
+            && variable.hidden
+        {
+            return Ok(());
+        }
         let (scope, name) = self.name_of(location)?;
         let writer = self.arena.get(writer)?.record.number;
         let record = &self.arena.get(scope)?.record;

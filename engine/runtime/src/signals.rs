@@ -44,6 +44,8 @@ pub struct BroadcastRecord {
     pub previous: Option<Id>,
     /// The instance that sent it, and has heard it already.
     pub sender: Option<Id>,
+    /// The user who sent it, and so starts what it starts.
+    pub sent_by: Option<Text>,
     pub sent_at: Timestamp,
     pub starts: Vec<Text>,
 }
@@ -80,7 +82,13 @@ impl SendSignal {
         caller.require(&[Role::Operator, Role::Worker])?;
         check_name("a signal's name", &self.name)?;
         check_value("the signal's data", &self.data)?;
-        Ok(transaction.send_signal(&caller.tenant, self.name.clone(), self.data.clone(), None))
+        Ok(transaction.send_signal(
+            &caller.tenant,
+            self.name.clone(),
+            self.data.clone(),
+            None,
+            caller.user.clone(),
+        ))
     }
 }
 
@@ -138,6 +146,7 @@ impl Transaction<'_> {
         name: Text,
         data: Value,
         sender: Option<Id>,
+        sent_by: Option<Text>,
     ) -> Id {
         let id = self.next_id();
         let (mut number, mut previous, mut starts) = (0, None, Vec::new());
@@ -156,6 +165,7 @@ impl Transaction<'_> {
                 number,
                 previous,
                 sender,
+                sent_by,
                 sent_at: self.now,
                 starts,
             },
@@ -196,6 +206,7 @@ impl Transaction<'_> {
             let started = first_variables(&signal.data).and_then(|variables| {
                 let new = NewInstance {
                     variables,
+                    started_by: signal.sent_by.clone(),
                     at: event.at,
                     ..NewInstance::default()
                 };

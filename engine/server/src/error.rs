@@ -124,8 +124,10 @@ impl From<tabane_runtime::Error> for ApiError {
         let mut refusal = match error.code {
             NotFound => Self::not_found(cause),
             Forbidden => Self::forbidden(cause),
-            InvalidInput | InvalidDefinition | InvalidForm | InvalidState | Suspended
-            | StepFailed => Self::bad_request(cause),
+            InvalidInput | InvalidDefinition | InvalidForm | InvalidState | Suspended => {
+                Self::bad_request(cause)
+            }
+            StepFailed => Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause),
             AlreadyClaimed | Outdated => Self::conflict(cause),
             StorageFull => Self::new(StatusCode::INSUFFICIENT_STORAGE, cause),
             Storage | NewerFormat => {

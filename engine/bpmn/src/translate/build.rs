@@ -48,6 +48,14 @@ pub fn variable(name: &str, initial: Option<String>) -> Variable {
     }
 }
 
+/// A variable that leaves no history: one of the translation's own, or a transient one.
+pub fn temporary(name: &str) -> Variable {
+    Variable {
+        hidden: true,
+        ..variable(name, None)
+    }
+}
+
 /// Writes a variable, whatever its name is like.
 pub fn write(name: &str, value: impl Into<String>) -> Assignment {
     let to = match tabane_expr::is_identifier(name) {

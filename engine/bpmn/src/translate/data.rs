@@ -5,7 +5,7 @@ use tabane_expr::quote;
 use tabane_model::definition::{Activity, Assignment, Payload, Variable};
 use tabane_xml::Element;
 
-use super::build::{assign, read, variable, write};
+use super::build::{assign, read, temporary, variable, write};
 use super::{Set, Translator};
 use crate::Bpmn;
 use crate::file::filled;
@@ -70,7 +70,7 @@ impl<'a> Translator<'a, '_> {
 
     pub(super) fn make_transient(&mut self, name: &str) {
         if self.transient.iter().all(|it| it.name != name) {
-            self.transient.push(variable(name, None));
+            self.transient.push(temporary(name));
         }
     }
 

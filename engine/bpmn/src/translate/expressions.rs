@@ -7,7 +7,7 @@ use tabane_model::definition::{Activity, Function, Kind, Payload};
 use tabane_xml::Element;
 
 use super::Translator;
-use super::build::{variable, write};
+use super::build::{temporary, write};
 use crate::Bpmn;
 use crate::file::filled;
 
@@ -141,7 +141,7 @@ impl<'a> Translator<'a, '_> {
         };
         let fetch = self.helper(self.owner_of(at), "fetch", Kind::Function(fetch));
         self.prelude.push(fetch);
-        self.temporaries.push(variable(&name, None));
+        self.temporaries.push(temporary(&name));
         self.with_tasks_fetched(at, &[before, &name, after].concat())
     }
 
@@ -238,7 +238,7 @@ impl<'a> Translator<'a, '_> {
         job.output = Some(vec![write(&name, "result.result")]);
         let job = self.waiting_helper(owner, "call", Kind::Invoke(job));
         self.prelude.push(job);
-        self.temporaries.push(variable(&name, None));
+        self.temporaries.push(temporary(&name));
         name
     }
 

@@ -152,7 +152,7 @@ impl<'a> Translator<'a, '_> {
             let id = flow
                 .value("id")
                 .map_or_else(|| self.id_of_unnamed(node, flow), str::to_owned);
-            let name = flow.value("name").map(str::to_owned);
+            let name = flow.attribute("name").map(str::to_owned);
             edges.push((
                 flow,
                 Edge {

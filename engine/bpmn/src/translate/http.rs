@@ -5,7 +5,7 @@ use tabane_model::Quoted;
 use tabane_model::definition::{Activity, Assignment, Case, Kind, Switch, Throw};
 use tabane_xml::Element;
 
-use super::build::{variable, write};
+use super::build::{temporary, write};
 use super::data::payload;
 use super::expressions::{has_parts, split_at_commas};
 use super::{Table, Translator, element_id};
@@ -215,7 +215,7 @@ impl<'a> Translator<'a, '_> {
             }),
         );
         let steps = self.in_order(node, vec![call, test]);
-        self.with_variables(node, vec![variable(STATUS, None)], steps)
+        self.with_variables(node, vec![temporary(STATUS)], steps)
     }
 }
 

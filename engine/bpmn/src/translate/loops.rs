@@ -5,7 +5,7 @@ use tabane_model::definition::{
 };
 use tabane_xml::Element;
 
-use super::build::{assign, hidden, read, scope, switch, variable, write};
+use super::build::{assign, hidden, read, scope, switch, temporary, variable, write};
 use super::data::object;
 use super::expressions::has_parts;
 use super::{Translator, element_id};
@@ -172,7 +172,7 @@ impl<'a> Translator<'a, '_> {
         });
         steps.push(self.helper(element, "each", Kind::ForEach(each.into())));
         if !gatherings.is_empty() {
-            variables.push(variable(COLLECTED, None));
+            variables.push(temporary(COLLECTED));
             let lists = gatherings.iter().enumerate();
             let writes = lists.map(|(at, it)| {
                 write(

@@ -1,11 +1,10 @@
 //! User tasks, their forms, and who may do them.
 
 use tabane_model::definition::{
-    Activity, Batch, EventHandler, FormField, Kind, Task, Trigger, ValueType,
+    Activity, Assign, Batch, EventHandler, FormField, Kind, Task, Trigger, ValueType,
 };
 use tabane_xml::Element;
 
-use super::build::{assign, write};
 use super::expressions::{as_template, has_parts, lenient_template, split_at_commas};
 use super::{Translator, documentation};
 use crate::Bpmn;
@@ -86,10 +85,16 @@ impl<'a> Translator<'a, '_> {
             (!deleted.is_empty()).then(|| self.in_order(element, deleted).into());
         let mut steps = self.task_listeners(element, &["create"]);
         steps.push(task);
-        let completer = self
-            .setting(element, "taskCompleterVariableName")
-            .map(|name| write(name, "authenticatedUserId"));
-        steps.extend(completer.map(|it| self.helper(element, "completer", assign(vec![it]))));
+        if let Some(name) = self.setting(element, "taskCompleterVariableName") {
+            let name = self.without_prelude(element, |this| this.expression(element, name));
+            let keep = Assign {
+                set: Vec::new(),
+                run: vec![format!(
+                    "execution.setVariable({name}, authenticatedUserId)"
+                )],
+            };
+            steps.push(self.helper(element, "completer", Kind::Assign(keep)));
+        }
         steps.extend(self.task_listeners(element, &["complete", "delete"]));
         self.in_order(element, steps)
     }

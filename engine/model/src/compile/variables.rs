@@ -39,6 +39,7 @@ impl<'d> Compiler<'d> {
             label: None,
             initial: None,
             input: None,
+            hidden: false,
         };
         self.declare(scope, implicit.name, variable, true, implicit.at);
     }
@@ -61,6 +62,7 @@ impl<'d> Compiler<'d> {
                 label: text(&source.label),
                 initial,
                 input: source.input,
+                hidden: source.hidden,
             };
             self.declare(scope, &source.name, variable, is_set, at.key("name"));
         }

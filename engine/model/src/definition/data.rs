@@ -34,6 +34,9 @@ pub struct Variable {
     /// Puts a process's variable on its start form. Once one has this, a start may give only those that do.
     #[serde(default, skip_serializing_if = "is_default")]
     pub input: Option<Presence>,
+    /// Writing it leaves no history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
 }
 
 /// The values that a variable or a form field takes.

@@ -39,6 +39,7 @@ pub struct Variable {
     /// Sees the scope's earlier variables, and those of the scopes around it.
     pub initial: Option<Formula>,
     pub input: Option<Presence>,
+    pub hidden: bool,
 }
 
 #[derive(Debug)]

@@ -142,7 +142,7 @@ impl Transaction<'_> {
             Record::Job(job) if job.piece.held_until().is_none() => self.fire_job(&job),
             Record::Task(_) | Record::Job(_) => self.stop_holding(key),
             Record::Message(message) => self.expire_message(&message),
-            Record::Process(process) => self.fire_start_timers(key, &process),
+            Record::Process(process) => self.fire_start_timers(key, &process, None),
             _ => {
                 self.remove::<Receipt>(key);
                 Ok(())

@@ -277,7 +277,13 @@ impl Transaction<'_> {
                 Ok(())
             }
             Effect::Signal { name, data } => {
-                self.send_signal(&stepped.definition.tenant, name, data, Some(stepped.id));
+                self.send_signal(
+                    &stepped.definition.tenant,
+                    name,
+                    data,
+                    Some(stepped.id),
+                    None,
+                );
                 Ok(())
             }
             Effect::Claim { set, key } => {

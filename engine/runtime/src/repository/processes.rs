@@ -178,7 +178,12 @@ impl Transaction<'_> {
     }
 
     /// A time that passes while the version is suspended starts nothing.
-    pub(crate) fn fire_start_timers(&mut self, key: &Key, process: &ProcessRecord) -> Result {
+    pub(crate) fn fire_start_timers(
+        &mut self,
+        key: &Key,
+        process: &ProcessRecord,
+        fired_by: Option<&Text>,
+    ) -> Result {
         let Some(&version) = process.versions.last() else {
             return Ok(());
         };
@@ -196,6 +201,7 @@ impl Transaction<'_> {
                     &definition,
                     NewInstance {
                         at,
+                        started_by: fired_by.cloned(),
                         ..NewInstance::default()
                     },
                     Failures::Record,

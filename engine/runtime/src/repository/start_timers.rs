@@ -70,6 +70,6 @@ impl Command for FireStartTimer {
             .and_then(Option::as_mut);
         let (due, _) = timer.ok_or_else(missing)?;
         *due = transaction.now.min(*due);
-        transaction.fire_start_timers(&key, &process)
+        transaction.fire_start_timers(&key, &process, transaction.caller.user.as_ref())
     }
 }

@@ -128,3 +128,96 @@ async fn conditions_are_tested_on_request() {
     send(api.request(reqwest::Method::POST, &path), 200).await;
     api.task_of(&instance).await;
 }
+
+#[tokio::test]
+async fn a_sequential_loop_has_one_counter_and_a_transient_variable_no_history() {
+    let elements = r#"<startEvent id="start"/>
+        <serviceTask id="peek" flowable:expression="${'secret'}" flowable:resultVariable="token"
+          flowable:storeResultVariableAsTransient="true"/>
+        <task id="inTurn"><multiInstanceLoopCharacteristics isSequential="true"
+          flowable:collection="names" flowable:elementVariable="name"/></task>
+        <task id="atOnce"><multiInstanceLoopCharacteristics flowable:collection="names"
+          flowable:elementIndexVariable="place"/></task>"#;
+    let api = deployed(elements, &["start>peek", "peek>inTurn", "inTurn>atOnce"]).await;
+    api.run(json!({ "names": ["ann", "bob"] })).await;
+    let variables = async |name: &str| {
+        let path = format!("/history/historic-variable-instances?variableName={name}");
+        api.column(&path, "variable").await
+    };
+    let local =
+        |name, kind, value| json!({ "name": name, "type": kind, "value": value, "scope": "local" });
+    assert_eq!(
+        variables("loopCounter").await,
+        json!([local("loopCounter", "integer", json!(1))])
+    );
+    assert_eq!(
+        variables("name").await,
+        json!([local("name", "json", json!("bob"))])
+    );
+    assert_eq!(variables("place").await.as_array().unwrap().len(), 2);
+    let details = api
+        .get("/history/historic-detail?size=100")
+        .await
+        .to_string();
+    assert!(
+        details.contains("bob") && !details.contains("secret"),
+        "{details}"
+    );
+}
+
+#[tokio::test]
+async fn an_event_sub_process_has_a_row_if_it_has_an_id() {
+    for (id, rows, last) in [
+        (r#"id="handler""#, json!(["handler"]), json!("handler")),
+        ("", json!([]), Value::Null),
+    ] {
+        let elements = format!(
+            r#"<startEvent id="start"/><userTask id="work"/><subProcess {id} triggeredByEvent="true">
+              <startEvent id="heard"><messageEventDefinition messageRef="m"/></startEvent></subProcess>"#
+        );
+        let api = deployed(&elements, &["start>work"]).await;
+        let instance = api.run(json!({})).await;
+        api.post(
+            "/runtime/messages",
+            json!({ "name": "placed", "instance": instance }),
+            200,
+        )
+        .await;
+        assert_eq!(rows_of(&api, "eventSubProcess").await, rows);
+        assert_eq!(
+            api.column("/history/historic-process-instances", "endActivityId")
+                .await,
+            json!([last])
+        );
+    }
+}
+
+#[tokio::test]
+async fn whoever_sends_a_start_signal_or_completes_a_task_is_recorded() {
+    let elements = r#"<startEvent id="start"><signalEventDefinition flowable:signalExpression="go"/></startEvent>
+        <userTask id="work" flowable:taskCompleterVariableName="${'done' += 'By'}"/><userTask id="next"/>"#;
+    let api = deployed(elements, &["start>work", "work>next"]).await;
+    api.post("/runtime/signals", json!({ "signalName": "go" }), 204)
+        .await;
+    let instance = api.only("/runtime/process-instances?startedBy=admin").await;
+    api.complete(&api.task_of(&instance).await, json!({})).await;
+    assert_eq!(
+        api.instance(&instance).await["variables"]["doneBy"],
+        "admin"
+    );
+}
+
+#[tokio::test]
+async fn a_failed_step_is_a_500_with_its_cause_and_changes_nothing() {
+    let elements =
+        r#"<startEvent id="start"/><serviceTask id="add" flowable:expression="${absent + 1}"/>"#;
+    let api = deployed(elements, &["start>add"]).await;
+    let start = json!({ "processDefinitionKey": "p" });
+    let refusal = api.post("/runtime/process-instances", start, 500).await;
+    assert_eq!(refusal["code"], "step-failed");
+    assert!(refusal["exception"].as_str().unwrap().contains("absent"));
+    assert_eq!(
+        api.get("/history/historic-process-instances").await["total"],
+        0
+    );
+}

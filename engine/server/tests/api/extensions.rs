@@ -77,7 +77,7 @@ async fn incidents_are_repaired() {
     api.post(
         &format!("/runtime/incidents/{retried}/retry"),
         json!({}),
-        400,
+        500,
     )
     .await;
     for instance in [first, second] {

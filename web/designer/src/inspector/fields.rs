@@ -201,6 +201,7 @@ mod table {
             typed("/initial", "Initial value", Code, "null"),
             LABEL,
             field("/input", "Start form", Select(&[("", "Not on it"), ("optional", "Optional"), ("required", "Required")])),
+            check("/hidden", "Leave out of the history"),
         ])),
         field("/correlationSets", "Correlation sets", List("Correlation set", r#"{"name":""}"#, &[
             typed("/name", "Name", Code, "order").required(),

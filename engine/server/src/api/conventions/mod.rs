@@ -17,7 +17,7 @@ pub use lists::{Filter, Order, Sorts, are_among, keep, keep_async, map, map_asyn
 pub use native::{FromBody, FromUrl, Native};
 pub use routes::Verb::{Delete, Get, Post, Put};
 pub use routes::{Description, Routes, Verb};
-pub use variables::{Scope, Variable, VariableQuery, Variables, show_variables};
+pub use variables::{Scope, Variable, VariableQuery, VariableType, Variables, show_variables};
 pub use wire::{
     Created, Download, Empty, Files, Json, NoContent, Nulls, Params, Reply, Unused, with_millis,
 };

@@ -165,9 +165,9 @@ impl<'a> Fold<'a> {
         let Some((start_time, kind)) = start_time.zip(activity_type(node, activity)) else {
             return;
         };
-        if node.is_some_and(|node| bpmn::is_join(node) || bpmn::is_error_boundary(node))
-            || id.is_some_and(|id| bpmn::replaces_process(program, id))
-        {
+        if node.is_some_and(|node| {
+            bpmn::is_join(node) || bpmn::is_error_boundary(node) || bpmn::lacks_id(node)
+        }) {
             return;
         }
         let known = self.by_number.get(&activity.number).copied();

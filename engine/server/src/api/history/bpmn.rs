@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tabane_model::Program;
 use tabane_model::definition::GatewayType;
-use tabane_model::program::{Listener, Node, NodeId, NodeKind, Trigger};
+use tabane_model::program::{ForEach, Node, NodeId, NodeKind};
 
 const SAME_NAME: [&str; 21] = [
     "startEvent",
@@ -53,27 +53,19 @@ pub fn is_join(node: &Node) -> bool {
         && matches!(&node.kind, NodeKind::Gateway { gateway_type: GatewayType::Parallel | GatewayType::Inclusive, incoming, .. } if incoming.len() > 1)
 }
 
-fn handler_around(program: &Program, node: NodeId) -> Option<&Node> {
-    program
-        .ancestors(node)
-        .map(|outer| &program[outer])
+/// An element that its file gives no id has no row. The id made up for it has a `:`, which BPMN's cannot.
+pub fn lacks_id(node: &Node) -> bool {
+    node.origin.is_some() && node.element_id().contains(':')
+}
+
+/// Whether it is an event sub-process that does not interrupt, and so is never where an instance ended.
+pub fn runs_beside(program: &Program, node: NodeId) -> bool {
+    let mut around = program.ancestors(node).map(|outer| &program[outer]);
+    let handler = around
         .find(|outer| !outer.hidden)
-}
-
-/// What starts an event sub-process, unless that is an error.
-pub fn event_sub_process_handler(program: &Program, node: NodeId) -> Option<&Listener> {
-    handler_around(program, node)?.as_listener()
-}
-
-/// An event sub-process with which a message or a signal interrupts the whole process has no row.
-pub fn replaces_process(program: &Program, node: NodeId) -> bool {
+        .and_then(Node::as_listener);
     program[node].origin.as_deref() == Some("eventSubProcess")
-        && handler_around(program, node).is_some_and(|handler| {
-            let interrupts = |it: &Listener| {
-                it.interrupting && matches!(it.trigger, Trigger::Message(_) | Trigger::Signal(_))
-            };
-            handler.parent == Some(NodeId::ROOT) && handler.as_listener().is_some_and(interrupts)
-        })
+        && handler.is_some_and(|it| !it.interrupting)
 }
 
 /// An error boundary event has a row for as long as its activity runs, whether or not it catches anything.
@@ -102,4 +94,39 @@ pub fn is_repeated(program: &Program, node: NodeId) -> bool {
         outer.origin.as_deref() == Some("instances")
             && outer.element_id() == program[node].element_id()
     })
+}
+
+/// What a multi-instance activity gives each of its instances.
+pub struct LoopVariable {
+    /// It is an item of a JSON list, and so JSON itself.
+    pub is_item: bool,
+    /// Instances that follow each other write one variable, unless they are sub-processes.
+    pub is_shared: bool,
+}
+
+impl LoopVariable {
+    pub fn find(program: &Program, scope: &str, name: &str) -> Option<Self> {
+        let scope = program.find(scope)?;
+        let element = program[scope].element_id();
+        let around = program.ancestors(scope).map(|outer| &program[outer]);
+        let each: &ForEach = around
+            .take_while(|outer| outer.origin.is_some() && outer.element_id() == element)
+            .find_map(|outer| match &outer.kind {
+                NodeKind::ForEach(each) => Some(&**each),
+                _ => None,
+            })?;
+        let slot = Some(
+            program[each.body]
+                .as_scope()?
+                .variables
+                .get_index_of(name)? as u32,
+        );
+        let is_container = ["subProcess", "transaction", "adHocSubProcess"]
+            .iter()
+            .any(|origin| is_origin(program, element, origin));
+        (slot == each.item || slot == each.index).then_some(Self {
+            is_item: slot == each.item,
+            is_shared: !each.parallel && !is_container,
+        })
+    }
 }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use tabane_model::Program;
-use tabane_model::program::{Node, NodeId, NodeKind, Trigger};
+use tabane_model::program::{Node, NodeId, NodeKind};
 use tabane_runtime::history::HistoryEvent;
 use tabane_runtime::instances::{ActivityInstance, GetInstance, Instance};
 use tabane_runtime::{ActivityState, ErrorCode, Id, InstanceState, Result, Text};
 
-use super::bpmn::{activity_type, event_sub_process_handler, is_origin};
+use super::bpmn::{activity_type, is_origin, lacks_id, runs_beside};
 use super::replay;
 use crate::api::conventions::*;
 
@@ -106,27 +106,14 @@ impl Endings {
             }
             self.causes.entry(commit).or_default().push(cause);
         }
-        let Some(kind) = node
-            .origin
-            .as_deref()
-            .and_then(activity_type)
-            .filter(|&it| it != "boundaryEvent")
-        else {
+        let kind = node.origin.as_deref().and_then(activity_type);
+        if kind.is_none_or(|kind| kind == "boundaryEvent") {
             return;
-        };
+        }
         match activity.state {
             ActivityState::Canceled => drop(self.canceled.insert(activity.number, (id, commit))),
             ActivityState::Completed | ActivityState::Faulted => {
-                let trigger =
-                    event_sub_process_handler(program, id).map(|it| (it.interrupting, &it.trigger));
-                let is_named = kind != "eventSubProcess"
-                    || matches!(
-                        trigger,
-                        None | Some((
-                            true,
-                            Trigger::Timer(_) | Trigger::Condition { .. } | Trigger::Escalation(_)
-                        ))
-                    );
+                let is_named = !lacks_id(node) && !runs_beside(program, id);
                 self.last = is_named.then(|| node.element_id().into());
             }
             _ => {}

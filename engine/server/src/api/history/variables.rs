@@ -9,6 +9,7 @@ use tabane_runtime::instances::Instance;
 use tabane_runtime::store::Sort;
 use tabane_runtime::{Id, Page, Paging, Result, Text, Timestamp, WorkId};
 
+use super::bpmn::LoopVariable;
 use super::{INSTANCES, replay, rows_of_instances};
 use crate::api::conventions::*;
 use crate::api::instances::InstanceFilter;
@@ -71,18 +72,36 @@ impl<const RUNNING: bool> VariableFilter<RUNNING> {
         let mut last: BTreeMap<_, _> = instance
             .variables
             .into_iter()
-            .map(|(name, value)| ((ROOT, name), value))
+            .map(|(name, value)| {
+                (
+                    (ROOT, name.clone()),
+                    Variable::new(name, value, Some(Scope::Global)),
+                )
+            })
             .collect();
         if self.exclude_local_variables != Some(true) {
+            let mut loops = HashMap::new();
+            let program = call.outline(instance.definition).await?.program;
             replay(call, instance.id, |entry| {
                 if let HistoryEvent::Variable {
                     name,
                     value,
-                    scope_number: scope @ 2..,
-                    ..
+                    scope,
+                    scope_number: mut number @ 2..,
+                    writer,
                 } = entry.event
                 {
-                    last.insert((scope, name), value);
+                    let mut variable = Variable::new(name.clone(), value, Some(Scope::Local));
+                    if let Some(given) = LoopVariable::find(&program, &scope, &name) {
+                        if given.is_item {
+                            variable.variable_type = Some(VariableType::Json);
+                        }
+                        // An instance's first write is by the loop.
+                        if given.is_shared {
+                            number = *loops.entry(number).or_insert(writer);
+                        }
+                    }
+                    last.insert((number, name), variable);
                 }
             })
             .await?;
@@ -90,20 +109,9 @@ impl<const RUNNING: bool> VariableFilter<RUNNING> {
         last.retain(|(_, name), _| {
             is(&self.variable_name, name) && like(&self.variable_name_like, Some(name))
         });
-        let rows = last.into_iter().map(|((number, name), value)| {
-            let scope = if number == ROOT {
-                Scope::Global
-            } else {
-                Scope::Local
-            };
-            show(
-                call,
-                instance.id,
-                number,
-                name.clone(),
-                Variable::new(name, value, Some(scope)),
-            )
-        });
+        let rows = last
+            .into_iter()
+            .map(|((number, name), variable)| show(call, instance.id, number, name, variable));
         Ok(rows
             .filter(|row| AnyId::admits(self.execution_id, row.execution_id))
             .collect())

@@ -83,17 +83,7 @@ pub fn simulate(
 }
 
 fn read_json(load_file: &[u8]) -> Result<JsonFile<'_>, Vec<Diagnostic>> {
-    let file = JsonFile::parse(load_file).map_err(|mut problems| {
-        // The reader's advice on an empty, huge or XML file is for definitions.
-        for problem in &mut problems {
-            problem.suggestion.take_if(|advice| {
-                ["definition", "BPMN", "process"]
-                    .iter()
-                    .any(|word| advice.contains(word))
-            });
-        }
-        problems
-    })?;
+    let file = crate::json::parse(load_file)?;
     if file.value.as_map().is_none() || file.value.get("body").is_some() {
         let problem = problem(
             "",

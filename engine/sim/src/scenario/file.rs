@@ -10,17 +10,7 @@ const MOST_PROBLEMS: usize = 100;
 impl Scenario {
     /// Every diagnostic has a position.
     pub fn read(bytes: &[u8]) -> Result<Self, Vec<Diagnostic>> {
-        let file = JsonFile::parse(bytes).map_err(|mut problems| {
-            // The advice that is about definitions does not apply.
-            for problem in &mut problems {
-                problem.suggestion.take_if(|advice| {
-                    ["definition", "BPMN", "process"]
-                        .iter()
-                        .any(|word| advice.contains(word))
-                });
-            }
-            problems
-        })?;
+        let file = crate::json::parse(bytes)?;
         let text = tabane_model::decode(bytes)?;
         let scenario: Self =
             serde_json::from_str(&text).map_err(|error| vec![misshapen(&text, &error)])?;

@@ -34,7 +34,7 @@ test-package: pack debug-build tests/package/consumers/node_modules
 
 test-rust: setup
 	@scripts/scratch-postgres.sh --install
-	$(WITH_TOOLS) cargo test --workspace --locked
+	$(WITH_TOOLS) cargo test --workspace --locked --no-fail-fast
 	TEST_ON_POSTGRES=1 $(WITH_TOOLS) cargo test --workspace --locked --test api
 
 test-indexeddb: setup

@@ -5,11 +5,13 @@
 
 mod decode;
 mod encode;
+mod name;
 mod parse;
 mod splice;
 mod tree;
 
 pub use encode::encode;
+pub use name::{QName, XML_NAMESPACE, continues_name, is_name, split_name, starts_name};
 pub use quick_xml::escape::escape;
 pub use splice::{Markup, Namespace, Splices};
 pub use tree::{Attribute, Document, Element};

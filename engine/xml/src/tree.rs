@@ -1,9 +1,10 @@
 //! The tree, and ways around it.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Error, Position};
+use crate::{Error, Position, QName};
 
 /// A parsed file.
 #[derive(Clone, Debug)]
@@ -170,6 +171,30 @@ impl<'a> Element<'a> {
 
     pub fn qualified_name(self) -> &'a str {
         &self.document.text[self.node().name.clone()]
+    }
+
+    pub fn qname(self) -> QName {
+        let (prefix, _) = self.qualified_name().split_once(':').unwrap_or_default();
+        QName::new(self.namespace(), self.name()).with_prefix(prefix)
+    }
+
+    /// The name that a value such as `tns:order` stands for here. Without a prefix it is in the default namespace.
+    pub fn resolve(self, written: &str) -> Option<QName> {
+        QName::resolve(written, |prefix| self.namespace_of(prefix))
+    }
+
+    /// The namespaces in scope, by prefix. That of the default namespace is empty.
+    pub fn namespaces(self) -> BTreeMap<&'a str, &'a str> {
+        let mut found = BTreeMap::new();
+        let around = [self].into_iter().chain(self.ancestors());
+        for it in around.flat_map(Self::attributes) {
+            if it.declares_namespace() {
+                let prefix = if it.namespace.is_empty() { "" } else { it.name };
+                found.entry(prefix).or_insert(it.value);
+            }
+        }
+        found.retain(|_, namespace| !namespace.is_empty());
+        found
     }
 
     /// All attributes, declarations of namespaces included.

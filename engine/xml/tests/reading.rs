@@ -79,3 +79,18 @@ fn bad_files_are_refused_with_their_place() {
         );
     }
 }
+
+#[test]
+fn names_in_values_resolve_by_the_prefixes_in_scope() {
+    let text = r#"<a xmlns="urn:a" xmlns:p="urn:old"><p:b xmlns:p="urn:p"><c xmlns=""/></p:b></a>"#;
+    let document = Document::parse(text.as_bytes()).unwrap();
+    let [_, b, c] = document.root().descendants().collect::<Vec<_>>()[..] else {
+        panic!("three elements");
+    };
+    assert_eq!(b.qname().to_string(), "{urn:p}b");
+    assert_eq!(b.resolve(" p:x "), "{urn:p}x".parse().ok());
+    assert_eq!(b.resolve("x").unwrap().to_string(), "{urn:a}x");
+    assert_eq!(c.resolve("x").unwrap().to_string(), "x");
+    assert_eq!([b.resolve("q:x"), b.resolve("1x")], [None, None]);
+    assert_eq!(c.namespaces(), [("p", "urn:p")].into());
+}

@@ -101,9 +101,14 @@ impl Document {
     }
 
     pub fn root(&self) -> Element<'_> {
+        self.element(0)
+    }
+
+    /// The element that has this [`Element::index`].
+    pub fn element(&self, index: usize) -> Element<'_> {
         Element {
             document: self,
-            index: 0,
+            index,
         }
     }
 

@@ -1,0 +1,18 @@
+//! WS-BPEL 2.0, and BPEL4WS 1.1 by way of it.
+
+pub mod declarations;
+mod finding;
+mod rules;
+mod sources;
+pub mod syntax;
+
+pub use finding::Finding;
+pub use rules::check;
+pub use sources::{Sources, Version};
+
+pub mod namespaces {
+    pub const BPEL: &str = "http://docs.oasis-open.org/wsbpel/2.0/process/executable";
+    pub const ABSTRACT_BPEL: &str = "http://docs.oasis-open.org/wsbpel/2.0/process/abstract";
+    pub const BPEL4WS: &str = "http://schemas.xmlsoap.org/ws/2003/03/business-process/";
+    pub const SERVICE_REFERENCE: &str = "http://docs.oasis-open.org/wsbpel/2.0/serviceref";
+}

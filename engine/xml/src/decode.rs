@@ -5,8 +5,7 @@ use quick_xml::encoding::detect_encoding;
 use quick_xml::events::Event;
 use quick_xml::{Reader, encoding::DetectedEncoding::AsciiCompatible};
 
-use crate::tree::Lines;
-use crate::{Error, MAX_BYTES, Problem};
+use crate::{Error, MAX_BYTES, Position, Problem};
 
 const LONGEST_DECLARATION: usize = 256;
 
@@ -33,7 +32,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
             "the file is not valid {}. Save it as UTF-8, or name its encoding in the XML declaration",
             encoding.name()
         ),
-        position: Some(Lines::of(&text).position(&text, offset)),
+        position: Some(Position::of(&text, offset)),
     })
 }
 

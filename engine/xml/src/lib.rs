@@ -7,12 +7,14 @@ mod decode;
 mod encode;
 mod name;
 mod parse;
+mod read;
 mod splice;
 mod tree;
 
 pub use encode::encode;
 pub use name::{QName, XML_NAMESPACE, continues_name, is_name, split_name, starts_name};
 pub use quick_xml::escape::escape;
+pub use read::{Name, Piece, TagAttribute, read};
 pub use splice::{Markup, Namespace, Splices};
 pub use tree::{Attribute, Document, Element};
 
@@ -28,6 +30,13 @@ pub const MAX_ATTRIBUTES: usize = 1_000;
 pub struct Position {
     pub line: u32,
     pub column: u32,
+}
+
+impl Position {
+    /// The place of a byte offset. It reads the whole text, so ask a [`Document`] for many places.
+    pub fn of(text: &str, offset: usize) -> Self {
+        tree::Lines::of(text).position(text, offset)
+    }
 }
 
 /// Why a file is not XML that can be read.

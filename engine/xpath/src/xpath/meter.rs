@@ -1,0 +1,122 @@
+//! The cost of an evaluation, and the operations whose cost depends on the data.
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use super::Object;
+use super::object::parse_number;
+use crate::{Error, MAX_BYTES_MADE, Node};
+
+/// Reading this much text takes about as long as visiting a node.
+const BYTES_PER_STEP: usize = 32;
+
+pub(crate) struct Meter {
+    max_steps: usize,
+    steps: Cell<usize>,
+    bytes: Cell<usize>,
+    /// The order of trees, by their addresses. It is that in which they were met, which is the same in every run.
+    ranks: RefCell<BTreeMap<usize, usize>>,
+}
+
+fn add(counter: &Cell<usize>, amount: usize) -> usize {
+    counter.set(counter.get().saturating_add(amount));
+    counter.get()
+}
+
+impl Meter {
+    pub fn new(max_steps: usize) -> Self {
+        Self {
+            max_steps,
+            steps: Cell::new(0),
+            bytes: Cell::new(0),
+            ranks: RefCell::default(),
+        }
+    }
+
+    #[inline]
+    pub fn spend(&self, steps: usize) -> Result<(), Error> {
+        match add(&self.steps, steps) > self.max_steps {
+            true => Err(self.exhausted()),
+            false => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn exhausted(&self) -> Error {
+        let millions = self.max_steps / 1_000_000;
+        Error::new(format!(
+            "the evaluation takes more than {millions} million steps"
+        ))
+    }
+
+    pub fn make(&self, bytes: usize) -> Result<(), Error> {
+        if add(&self.bytes, bytes) > MAX_BYTES_MADE {
+            let limit = MAX_BYTES_MADE >> 20;
+            return Err(Error::new(format!(
+                "the evaluation makes more than {limit} MiB of data"
+            )));
+        }
+        self.spend(bytes / BYTES_PER_STEP)
+    }
+
+    pub fn text<'a>(&self, node: Node<'a>) -> Result<Cow<'a, str>, Error> {
+        let (text, visited) = node.text();
+        self.spend(visited + text.len() / BYTES_PER_STEP)?;
+        Ok(text)
+    }
+
+    pub fn string(&self, object: Object) -> Result<String, Error> {
+        let text = match object {
+            Object::String(text) => return Ok(text),
+            Object::Nodes(nodes) if !nodes.is_empty() => self.text(nodes[0])?.into_owned(),
+            other => other.to_string(),
+        };
+        self.make(text.len())?;
+        Ok(text)
+    }
+
+    /// The string of each of its nodes, or else its one string.
+    pub fn strings(&self, object: Object) -> Result<Vec<String>, Error> {
+        let Object::Nodes(nodes) = object else {
+            return Ok(vec![self.string(object)?]);
+        };
+        let string = |node: Node| {
+            let text = self.text(node)?.into_owned();
+            self.make(size_of::<String>() + text.len()).map(|()| text)
+        };
+        nodes.into_iter().map(string).collect()
+    }
+
+    pub fn number(&self, object: &Object) -> Result<f64, Error> {
+        Ok(match object {
+            Object::Nodes(nodes) if !nodes.is_empty() => parse_number(&self.text(nodes[0])?),
+            other => other.to_number(),
+        })
+    }
+
+    pub fn rank(&self, node: Node) -> usize {
+        let mut ranks = self.ranks.borrow_mut();
+        let next = ranks.len();
+        *ranks
+            .entry(std::ptr::from_ref(node.tree()).addr())
+            .or_insert(next)
+    }
+
+    /// Puts nodes in document order, each once.
+    pub fn sort(&self, nodes: &mut Vec<Node>) -> Result<(), Error> {
+        if nodes.is_sorted_by(|a, b| a.is_in(b.tree()) && a.place() < b.place()) {
+            return Ok(());
+        }
+        self.spend(nodes.len())?;
+        let mut keyed = Vec::with_capacity(nodes.len());
+        for run in nodes.chunk_by(|a, b| a.is_in(b.tree())) {
+            let rank = self.rank(run[0]);
+            keyed.extend(run.iter().map(|&it| ((rank, it.place()), it)));
+        }
+        keyed.sort_by_key(|it| it.0);
+        *nodes = keyed.into_iter().map(|it| it.1).collect();
+        nodes.dedup();
+        Ok(())
+    }
+}

@@ -1,8 +1,15 @@
 //! The elements of a process, as WS-BPEL 2.0 arranges them.
 
 use tabane_xml::{Element, QName};
+use tabane_xpath::{SyntaxError, XPath};
 
 use crate::namespaces::BPEL;
+
+/// The names of XPath 1.0 as a language, in WS-BPEL 2.0 and in BPEL4WS 1.1.
+pub const XPATH: [&str; 2] = [
+    "urn:oasis:names:tc:wsbpel:2.0:sublang:xpath1.0",
+    "http://www.w3.org/TR/1999/REC-xpath-19991116",
+];
 
 pub const ACTIVITIES: [&str; 20] = [
     "assign",
@@ -61,6 +68,9 @@ pub trait Bpel<'a>: Copy {
     fn reference(self, name: &str) -> Option<QName>;
     /// Itself, its members, theirs and so on, in the order of the file.
     fn walk(self) -> impl Iterator<Item = Element<'a>>;
+    /// Whether its text is an expression or a query.
+    fn holds_xpath(self) -> bool;
+    fn xpath(self) -> Result<XPath, SyntaxError>;
 
     fn says_yes(self, name: &str) -> bool {
         self.value(name) == Some("yes")
@@ -108,6 +118,29 @@ impl<'a> Bpel<'a> for Element<'a> {
 
     fn reference(self, name: &str) -> Option<QName> {
         self.resolve(self.attribute(name)?)
+    }
+
+    fn holds_xpath(self) -> bool {
+        match self.kind() {
+            "from" | "to" => matches!(Spec::of(self), Some(Spec::Expression)),
+            "condition"
+            | "joinCondition"
+            | "transitionCondition"
+            | "for"
+            | "until"
+            | "repeatEvery"
+            | "startCounterValue"
+            | "finalCounterValue"
+            | "branches"
+            | "query" => true,
+            _ => false,
+        }
+    }
+
+    fn xpath(self) -> Result<XPath, SyntaxError> {
+        XPath::parse(self.text(), &|prefix| {
+            self.namespace_of(prefix).map(str::to_owned)
+        })
     }
 
     fn walk(self) -> impl Iterator<Item = Self> {

@@ -11,6 +11,7 @@ pub mod program;
 #[cfg(feature = "schema")]
 mod schema;
 
+pub use compile::digraph::Digraph;
 pub use compile::{Compiled, compile};
 pub use definition::Definition;
 pub use diagnostic::{Diagnostic, Position, Quoted, Severity};

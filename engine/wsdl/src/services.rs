@@ -171,6 +171,13 @@ impl Services {
         self.aliases.get(&(property.clone(), of.clone()))
     }
 
+    /// The alias for a message, or else the one for its only part's element. That one has no part.
+    pub fn message_alias(&self, property: &QName, message: &Message) -> Option<&Alias> {
+        let element = || message.sole_element().cloned().map(DataType::Element);
+        (self.alias(property, &DataType::Message(message.name.clone())))
+            .or_else(|| self.alias(property, &element()?))
+    }
+
     pub fn defines(&self, data_type: &DataType) -> bool {
         match data_type {
             DataType::Message(name) => self.messages.contains_key(name),

@@ -6,7 +6,7 @@
 mod activity;
 mod compensation;
 mod control;
-mod digraph;
+pub mod digraph;
 mod events;
 mod formula;
 mod gateways;

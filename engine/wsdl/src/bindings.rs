@@ -35,6 +35,7 @@ pub enum Style {
 
 #[derive(Clone, Debug)]
 pub struct Binding {
+    pub name: QName,
     pub port_type: QName,
     pub version: SoapVersion,
     pub operations: BTreeMap<String, BoundOperation>,
@@ -113,6 +114,7 @@ impl Reader<'_> {
             operations.insert(self.required(operation, "name")?.to_owned(), bound);
         }
         Some(Binding {
+            name: self.name(element)?,
             port_type: self.reference(element, "type")?,
             version,
             operations,

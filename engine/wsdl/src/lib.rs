@@ -8,6 +8,7 @@ mod load;
 mod problem;
 mod schemas;
 mod services;
+pub mod soap;
 
 pub use bindings::{Binding, BoundOperation, Header, Layout, Port, SoapVersion, Style};
 pub use files::{FileKind, Files, Wanted, target_namespace};

@@ -377,7 +377,7 @@ impl Reader<'_> {
         Some(())
     }
 
-    fn name(&mut self, element: Element) -> Option<QName> {
+    pub fn name(&mut self, element: Element) -> Option<QName> {
         let namespace = target_namespace(element.document().root());
         Some(QName::new(namespace, self.required(element, "name")?))
     }

@@ -185,6 +185,17 @@ impl Services {
         }
     }
 
+    pub fn bindings_of(&self, port_type: &QName) -> impl Iterator<Item = &Binding> {
+        (self.bindings.values()).filter(move |it| it.port_type == *port_type)
+    }
+
+    /// The binding of [`Self::port`], or else any other, preferring one whose messages are literal.
+    pub fn binding<'a>(&'a self, port_type: &'a QName) -> Option<&'a Binding> {
+        let at_port = self.port(port_type).map(|(_, binding)| binding);
+        let all = at_port.into_iter().chain(self.bindings_of(port_type));
+        all.min_by_key(|it| it.is_encoded())
+    }
+
     /// The first port at which a port type is offered, preferring one whose messages are literal.
     pub fn port(&self, port_type: &QName) -> Option<(&Port, &Binding)> {
         let bound =

@@ -9,7 +9,8 @@ use crate::{Error, MAX_BYTES, Position, Problem};
 
 const LONGEST_DECLARATION: usize = 256;
 
-pub fn decode(bytes: &[u8]) -> Result<String, Error> {
+/// `charset` is what a content type says. It counts for more than the declaration, and less than the mark.
+pub fn decode(bytes: &[u8], charset: Option<&str>) -> Result<String, Error> {
     if bytes.len() > MAX_BYTES {
         return Err(Error {
             problem: Problem::TooLarge,
@@ -18,7 +19,10 @@ pub fn decode(bytes: &[u8]) -> Result<String, Error> {
         });
     }
     let (encoding, bytes) = match detect_encoding(bytes) {
-        None | Some(AsciiCompatible) => (declared_encoding(bytes)?, bytes),
+        None | Some(AsciiCompatible) => match charset {
+            Some(label) => (encoding_called(label)?, bytes),
+            None => (declared_encoding(bytes)?, bytes),
+        },
         Some(detected) => (detected.encoding(), &bytes[detected.bom_len()..]),
     };
     let (text, is_damaged) = encoding.decode_without_bom_handling(bytes);
@@ -45,10 +49,11 @@ pub(crate) fn declared_label(bytes: &[u8]) -> Option<String> {
 }
 
 pub(crate) fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Error> {
-    let Some(label) = declared_label(bytes) else {
-        return Ok(UTF_8);
-    };
-    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    declared_label(bytes).map_or(Ok(UTF_8), |label| encoding_called(&label))
+}
+
+fn encoding_called(label: &str) -> Result<&'static Encoding, Error> {
+    // What can be read as ASCII is not in UTF-16, whatever it says.
     let encoding = Encoding::for_label_no_replacement(label.as_bytes());
     encoding
         .map(Encoding::output_encoding)

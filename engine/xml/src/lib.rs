@@ -11,6 +11,7 @@ mod read;
 mod splice;
 mod tree;
 
+pub use decode::decode;
 pub use encode::encode;
 pub use name::{QName, XML_NAMESPACE, continues_name, is_name, split_name, starts_name};
 pub use quick_xml::escape::escape;

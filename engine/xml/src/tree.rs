@@ -87,7 +87,7 @@ impl Lines {
 
 impl Document {
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        Self::from_text(crate::decode::decode(bytes)?)
+        Self::from_text(crate::decode::decode(bytes, None)?)
     }
 
     /// Parses text that has been decoded already, so its declaration's encoding does not count.

@@ -116,6 +116,17 @@ impl<'a> Checker<'a> {
             self.error(activity, "SA00005", message);
         }
         let operation = activity.value("operation")?;
+        let bound = self
+            .services
+            .binding(actual)
+            .and_then(|it| it.operations.get(operation));
+        if let Some(place) = bound.and_then(|it| it.encoded.as_ref()) {
+            self.error_at(
+                place,
+                "wsdl",
+                "use=\"encoded\" is not supported. Give the port type a literal binding",
+            );
+        }
         if port_type.operation(operation).is_none() {
             let message = format!(
                 "the port type {actual} has no operation {}",

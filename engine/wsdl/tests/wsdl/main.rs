@@ -1,4 +1,5 @@
 mod reading;
+mod soap;
 
 use tabane_wsdl::{Files, Services};
 use tabane_xml::QName;

@@ -1,4 +1,5 @@
 mod reading;
+mod schemas;
 mod soap;
 
 use tabane_wsdl::{Files, Services};

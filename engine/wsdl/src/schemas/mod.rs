@@ -1,8 +1,13 @@
 //! The global components of XML schemas, and how their types relate.
 
+mod merge;
+mod pattern;
+mod sample;
+mod validate;
+
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tabane_xml::{Document, Element, QName};
 
@@ -60,6 +65,7 @@ pub struct Schemas {
     components: BTreeMap<(Space, QName), Location>,
     /// What a component inside `redefine` takes the place of.
     redefined: BTreeMap<Location, Location>,
+    validator: OnceLock<Result<Arc<validate::Validator>, String>>,
 }
 
 /// The index of a schema, and that of an element in its file.
@@ -225,6 +231,28 @@ impl<'a> Component<'a> {
     pub fn derivation(self) -> Option<Self> {
         let content = self.child(&["simpleContent", "complexContent"]);
         (content.unwrap_or(self)).child(&["restriction", "extension", "list", "union"])
+    }
+
+    pub fn is_global(self) -> bool {
+        self.element.parent() == Some(self.schema().root())
+    }
+
+    /// The name that a declaration of an element or an attribute, or a reference to one, gives it in a document.
+    pub fn declared_name(self) -> Option<QName> {
+        let Some(name) = self.name() else {
+            return self.resolve(self.attribute("ref")?);
+        };
+        let usual = self
+            .schema()
+            .root()
+            .attribute(&format!("{}FormDefault", self.kind()));
+        let is_qualified =
+            self.is_global() || self.attribute("form").or(usual) == Some("qualified");
+        Some(if is_qualified {
+            name
+        } else {
+            QName::new("", name.local)
+        })
     }
 
     /// The name of a global component.

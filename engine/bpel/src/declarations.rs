@@ -86,8 +86,7 @@ impl<'a> Declarations<'a> {
                 let message = self.message(element.parent()?.parent()?)?;
                 Some(message.part(element.value("part")?)?.content.clone())
             }
-            _ => (message("messageType").or_else(|| xml("element")))
-                .or_else(|| element.reference("type").map(DataType::Type)),
+            _ => declared_type(element),
         }
     }
 
@@ -124,6 +123,13 @@ impl<'a> Declarations<'a> {
         let name = self.interaction(invoke)?.operation.output.as_ref()?;
         self.services.messages.get(name)
     }
+}
+
+/// The type in the attributes of a `variable` or an `onEvent`.
+pub(crate) fn declared_type(element: Element) -> Option<DataType> {
+    (element.reference("messageType").map(DataType::Message))
+        .or_else(|| element.reference("element").map(DataType::Element))
+        .or_else(|| element.reference("type").map(DataType::Type))
 }
 
 /// The attribute of its partner link that names the role which a messaging activity uses.

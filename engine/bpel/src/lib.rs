@@ -2,6 +2,7 @@
 
 pub mod declarations;
 mod finding;
+mod rewrite;
 mod rules;
 mod sources;
 pub mod syntax;

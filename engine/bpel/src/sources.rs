@@ -6,9 +6,9 @@ use tabane_wsdl::namespaces::{WSDL, XSD};
 use tabane_wsdl::{FileKind, Files, Place, Services, Wanted, target_namespace};
 use tabane_xml::{Document, Element};
 
-use crate::Finding;
-use crate::namespaces::{ABSTRACT_BPEL, BPEL, SERVICE_REFERENCE};
+use crate::namespaces::{ABSTRACT_BPEL, BPEL, BPEL4WS, SERVICE_REFERENCE};
 use crate::syntax::Bpel;
+use crate::{Finding, rewrite};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
@@ -44,12 +44,22 @@ impl<'f> Sources<'f> {
             services: Services::default(),
             findings: Vec::new(),
         };
-        let refusal = |rule, message| Err(Finding::error(sources.place(root), rule, message));
-        match (root.namespace(), root.name()) {
+        let place = sources.place(root);
+        let refusal = |rule, message| Err(Finding::error(place.clone(), rule, message));
+        let rewritten = match (root.namespace(), root.name()) {
             (BPEL, "process") => {
                 let imports = root.members().filter(|it| it.kind() == "import");
                 let paths: Vec<_> = imports.filter_map(|it| sources.import(it)).collect();
                 sources.services = Services::load(paths, files);
+                rewrite::without_extension_activities(&mut sources, &process)
+            }
+            (BPEL4WS, "process") => {
+                // Those that cannot be read are known only by their names.
+                let named = files.paths().filter(|it| it.ends_with(".wsdl"));
+                let read = files.of_kind(FileKind::Wsdl).map(|(path, _)| path);
+                sources.services = Services::load(read.chain(named), files);
+                sources.version = Version::V1;
+                Some(rewrite::from_bpel4ws(&mut sources, &process))
             }
             (ABSTRACT_BPEL, "process") => {
                 return refusal("abstract", "an abstract process cannot run".to_owned());
@@ -58,6 +68,13 @@ impl<'f> Sources<'f> {
                 let message = format!("the file holds {}, and not a BPEL process", root.qname());
                 return refusal("structure", message);
             }
+        };
+        match rewritten.map(Document::from_text) {
+            Some(Ok(document)) => sources.process = Arc::new(document),
+            Some(Err(error)) => {
+                return refusal("xml", format!("as WS-BPEL 2.0, {}", error.message));
+            }
+            None => {}
         }
         Ok(sources)
     }

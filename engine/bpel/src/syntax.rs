@@ -138,9 +138,7 @@ impl<'a> Bpel<'a> for Element<'a> {
     }
 
     fn xpath(self) -> Result<XPath, SyntaxError> {
-        XPath::parse(self.text(), &|prefix| {
-            self.namespace_of(prefix).map(str::to_owned)
-        })
+        parse_xpath(self.text(), self)
     }
 
     fn walk(self) -> impl Iterator<Item = Self> {
@@ -155,6 +153,11 @@ impl<'a> Bpel<'a> for Element<'a> {
             }
         }))
     }
+}
+
+/// With the prefixes that hold at an element.
+pub fn parse_xpath(text: &str, at: Element) -> Result<XPath, SyntaxError> {
+    XPath::parse(text, &|prefix| at.namespace_of(prefix).map(str::to_owned))
 }
 
 /// The forms of a `from` or a `to`.

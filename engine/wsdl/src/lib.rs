@@ -15,7 +15,8 @@ pub use files::{FileKind, Files, Wanted, target_namespace};
 pub use problem::{Flaw, Place, Problem};
 pub use schemas::{Primitive, Schemas};
 pub use services::{
-    Alias, DataType, Message, Operation, Part, PartnerLinkType, PortType, Property, Query, Services,
+    Alias, DataType, Message, Operation, Part, PartnerLinkType, PortType, Property, Query,
+    Services, relative_path,
 };
 
 pub mod namespaces {

@@ -10,7 +10,7 @@ use crate::namespaces::{PARTNER_LINK_TYPES, PROPERTIES, WSDL, XSD};
 use crate::schemas::Schema;
 use crate::{
     Alias, DataType, FileKind, Files, Flaw, Message, Operation, Part, PartnerLinkType, Place,
-    PortType, Problem, Property, Query, Services, Wanted, target_namespace,
+    PortType, Problem, Property, Query, Services, Wanted, relative_path, target_namespace,
 };
 
 /// Files often import these from their URLs, and literal messages need nothing from them.
@@ -41,6 +41,7 @@ impl Services {
             seen: BTreeSet::new(),
             shared: BTreeSet::new(),
             unlocated: Vec::new(),
+            absolute: Vec::new(),
         };
         for root in roots {
             reader.want(files.path(root).unwrap_or(root), None, false);
@@ -49,7 +50,22 @@ impl Services {
         let mut services = reader.services;
         let conflicts = services.schemas.index(&reader.shared);
         services.problems.extend(conflicts);
+        for key in &reader.absolute {
+            services.make_relative(key);
+        }
         services
+    }
+
+    fn make_relative(&mut self, key: &(QName, DataType)) -> Option<()> {
+        let alias = self.aliases.get_mut(key)?;
+        let part = self
+            .messages
+            .get(key.1.name())?
+            .part(alias.part.as_ref()?)?;
+        let query = alias.query.take()?;
+        alias.query =
+            relative_path(&query.text, &part.holder()).map(|text| Query { text, ..query });
+        Some(())
     }
 }
 
@@ -65,6 +81,8 @@ pub(crate) struct Reader<'a> {
     shared: BTreeSet<Arc<str>>,
     /// Schema imports that lead to no file, which is fine if the namespace turns up in another.
     unlocated: Vec<Unlocated>,
+    /// The aliases of BPEL4WS 1.1, whose queries are absolute paths.
+    absolute: Vec<(QName, DataType)>,
 }
 
 struct Unlocated {
@@ -373,6 +391,8 @@ impl Reader<'_> {
             self.report(Flaw::RepeatedAlias, element, message);
             return None;
         }
+        self.absolute
+            .extend(as_child.is_none().then(|| key.clone()));
         self.services.aliases.insert(key, alias);
         Some(())
     }

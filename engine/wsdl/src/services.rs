@@ -156,14 +156,29 @@ pub struct Alias {
     pub place: Place,
 }
 
-/// Its context node is the element that holds the value. BPEL4WS 1.1 writes absolute paths, which start with the
-/// name of that element.
+/// Its context node is the element that holds the value.
 #[derive(Clone, Debug)]
 pub struct Query {
     pub text: String,
     pub language: Option<String>,
     /// By prefix.
     pub namespaces: BTreeMap<String, String>,
+}
+
+/// An absolute path of BPEL4WS 1.1 as a path from `holder`, or nothing if it selects just that. The specification's
+/// examples start some paths with the name of the holder, and some with that of its child.
+pub fn relative_path(query: &str, holder: &QName) -> Option<String> {
+    let query = query.trim();
+    let Some(steps) = query.strip_prefix('/').filter(|it| !it.starts_with('/')) else {
+        return (!query.is_empty()).then(|| query.to_owned());
+    };
+    let (first, rest) = steps.split_at(steps.find(['/', '[']).unwrap_or(steps.len()));
+    match first.rsplit(':').next().map(str::trim) {
+        Some(name) if name != holder.local && name != "*" && !name.is_empty() => {
+            Some(steps.to_owned())
+        }
+        _ => (!rest.is_empty()).then(|| format!("self::*{rest}")),
+    }
 }
 
 impl Services {

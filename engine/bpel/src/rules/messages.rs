@@ -318,7 +318,10 @@ impl<'a> Checker<'a> {
         for property in properties {
             for message in messages.iter().flatten() {
                 let of = DataType::Message(message.name.clone());
-                if !self.has_alias(correlation, &property, &of) && activity.kind() == "onEvent" {
+                let alias = self.services.message_alias(&property, message);
+                if !self.is_alias(correlation, alias, &property, &of)
+                    && activity.kind() == "onEvent"
+                {
                     let (name, line) = (Quoted(name), line(set.element));
                     let message = format!(
                         "{name} means the set on line {line}, which does not fit the message"

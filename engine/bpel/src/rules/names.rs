@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tabane_model::Quoted;
-use tabane_wsdl::{DataType, Message, Place, PortType};
+use tabane_wsdl::{Alias, DataType, Message, Place, PortType};
 use tabane_xml::{Element, QName};
 
 use super::{Checker, line, structure};
@@ -208,20 +208,28 @@ impl<'a> Checker<'a> {
         Some(&property.content)
     }
 
-    /// Checks that a value of this type has the property.
-    pub(super) fn has_alias(&mut self, at: Element, property: &QName, of: &DataType) -> bool {
-        let message = self.services.messages.get(of.name());
-        let message = message.filter(|_| matches!(of, DataType::Message(_)));
-        let found = match message {
-            Some(message) => self.services.message_alias(property, message),
-            None => self.services.alias(property, of),
-        };
+    /// Checks that a variable of this type has the property.
+    pub(super) fn has_alias(&mut self, at: Element, property: &QName, of: &DataType) {
+        self.is_alias(at, self.services.alias(property, of), property, of);
+    }
+
+    pub(super) fn is_alias(
+        &mut self,
+        at: Element,
+        found: Option<&Alias>,
+        property: &QName,
+        of: &DataType,
+    ) -> bool {
         let Some(alias) = found else {
             let message = format!("no imported file gives {property} an alias for {of}");
             self.error(at, "SA00021", message);
             return false;
         };
-        if let Some((message, part)) = message.zip(alias.part.as_ref())
+        if let Some((message, part)) = self
+            .services
+            .messages
+            .get(of.name())
+            .zip(alias.part.as_ref())
             && message.part(part).is_none()
         {
             self.error_at(&alias.place, "SA00010", no_such_part(message, part));

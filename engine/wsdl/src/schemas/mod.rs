@@ -311,6 +311,14 @@ impl Schemas {
         self.schemas.iter().any(|it| it.namespace == namespace)
     }
 
+    /// The namespace that a file without one has from those that include it, if they agree.
+    pub(crate) fn lent_namespace(&self, file: &str) -> Option<&str> {
+        let mut uses = self.schemas.iter().filter(|it| *it.file == *file);
+        let (only, other) = (uses.next()?, uses.next());
+        (other.is_none() && only.namespace != target_namespace(only.root()))
+            .then_some(&only.namespace)
+    }
+
     fn at(&self, (schema, index): Location) -> Component<'_> {
         Component {
             schemas: self,

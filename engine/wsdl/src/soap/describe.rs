@@ -141,6 +141,12 @@ impl<'a> Service<'a> {
     fn relocated(&self, file: &str) -> Option<String> {
         let (document, file) = (self.services.documents.get(file)?, Arc::<str>::from(file));
         let mut splices = Splices::new(document);
+        // Some clients, zeep among them, do not lend a namespace to the references in an included schema.
+        if let Some(namespace) = self.services.schemas.lent_namespace(&file) {
+            let root = document.root();
+            splices.set(root, "targetNamespace", Some(namespace));
+            splices.set(root, "xmlns", root.attribute("xmlns").or(Some(namespace)));
+        }
         for element in document.root().descendants() {
             if let Some(imported) = self.services.imports.get(&(file.clone(), element.index())) {
                 let attribute = if element.namespace() == WSDL {

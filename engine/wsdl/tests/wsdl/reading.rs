@@ -34,7 +34,10 @@ fn reads_links_and_aliases_of_both_versions() {
         (&*order.text, &*order.namespaces["o"]),
         ("o:item", "urn:shop")
     );
-    assert_eq!(query(Message(name("{urn:shop}question"))).text, "/who/name");
+    assert_eq!(
+        query(Message(name("{urn:shop}question"))).text,
+        "self::*/name"
+    );
 }
 
 #[test]

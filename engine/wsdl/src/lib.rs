@@ -3,6 +3,7 @@
 //! Everything comes from a set of [`Files`] that the caller has read. Nothing is loaded by path or by URL.
 
 mod bindings;
+mod definitions;
 mod files;
 mod load;
 mod problem;

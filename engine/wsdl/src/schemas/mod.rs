@@ -313,10 +313,14 @@ impl Schemas {
 
     /// The namespace that a file without one has from those that include it, if they agree.
     pub(crate) fn lent_namespace(&self, file: &str) -> Option<&str> {
-        let mut uses = self.schemas.iter().filter(|it| *it.file == *file);
-        let (only, other) = (uses.next()?, uses.next());
-        (other.is_none() && only.namespace != target_namespace(only.root()))
-            .then_some(&only.namespace)
+        let borrows = |it: &&Schema| it.namespace != target_namespace(it.root());
+        let mut uses = self
+            .schemas
+            .iter()
+            .filter(|it| *it.file == *file)
+            .filter(borrows);
+        let only = uses.next().filter(|_| uses.next().is_none())?;
+        Some(&only.namespace)
     }
 
     fn at(&self, (schema, index): Location) -> Component<'_> {

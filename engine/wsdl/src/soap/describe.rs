@@ -52,7 +52,7 @@ pub fn describe(
             .is_superset(&needed.iter().copied().collect())
     });
     whole.map_or_else(
-        || service.written(name, &needed),
+        || Some(service.written(name, &needed)),
         |it| service.relocated(it),
     )
 }
@@ -179,37 +179,30 @@ impl<'a> Service<'a> {
         ))
     }
 
-    fn written(&self, name: &str, needed: &[&'a str]) -> Option<String> {
-        let (mut imports, mut schemas, mut reached) =
-            (String::new(), String::new(), BTreeSet::new());
+    /// Schemas come first, for the clients that resolve a message as soon as they read it.
+    fn imports(&self, needed: &[&'a str]) -> String {
+        let (mut imports, mut reached) = (Vec::new(), BTreeSet::new());
         for &file in needed {
-            if reached.contains(file) {
-                continue;
-            }
-            reached.extend(self.reached(&[file]));
-            let root = self.services.documents.get(file)?.root();
-            let (namespace, url) = (escape(target_namespace(root)), escape(self.url_of(file)));
-            match FileKind::of(root)? {
-                FileKind::Wsdl => {
-                    imports +=
-                        &format!("  <import namespace=\"{namespace}\" location=\"{url}\"/>\n")
-                }
-                FileKind::Schema if namespace.is_empty() => {
-                    schemas += &format!("      <import schemaLocation=\"{url}\"/>\n")
-                }
-                FileKind::Schema => {
-                    schemas += &format!(
-                        "      <import namespace=\"{namespace}\" schemaLocation=\"{url}\"/>\n"
-                    )
-                }
+            if let Some(document) = self
+                .services
+                .documents
+                .get(file)
+                .filter(|_| !reached.contains(file))
+            {
+                reached.extend(self.reached(&[file]));
+                let root = document.root();
+                let (namespace, url) = (escape(target_namespace(root)), escape(self.url_of(file)));
+                let import = format!("  <import namespace=\"{namespace}\" location=\"{url}\"/>\n");
+                imports.push((FileKind::of(root) == Some(FileKind::Wsdl), import));
             }
         }
+        imports.sort();
+        imports.into_iter().map(|(_, import)| import).collect()
+    }
+
+    fn written(&self, name: &str, needed: &[&'a str]) -> String {
+        let imports = self.imports(needed);
         let own = format!("urn:tabane:service:{}", utf8_percent_encode(name, IN_QUERY));
-        if !schemas.is_empty() {
-            imports += &format!(
-                "  <types>\n    <schema xmlns=\"{XSD}\" targetNamespace=\"{own}\">\n{schemas}    </schema>\n  </types>\n"
-            );
-        }
         let (mut bindings, mut ports) = (String::new(), String::new());
         for (index, port_type) in self.port_types.iter().enumerate() {
             let is_taken = self.port_types[..index]
@@ -236,10 +229,10 @@ impl<'a> Service<'a> {
             );
         }
         let (name, soap) = (escape(name), SoapVersion::V11.binding_namespace());
-        Some(format!(
+        format!(
             "{DECLARATION}<definitions xmlns=\"{WSDL}\" xmlns:soap=\"{soap}\" name=\"{name}\" targetNamespace=\"{own}\">\n\
              {imports}{bindings}  <service name=\"{name}\">\n{ports}  </service>\n</definitions>\n"
-        ))
+        )
     }
 
     fn binding(&self, name: &str, port_type: &PortType) -> String {

@@ -67,15 +67,15 @@ pub fn merge(schemas: &Schemas) -> Result<(String, Names), String> {
     Ok((merger.text + "</xs:schema>", merger.names))
 }
 
-struct Merger<'a> {
+pub struct Merger<'a> {
     schemas: &'a Schemas,
-    text: String,
+    pub text: String,
     names: Names,
     seen_types: BTreeSet<Location>,
     waiting_types: Vec<Component<'a>>,
 }
 
-type Attributes<'a> = BTreeMap<&'a str, String>;
+pub type Attributes<'a> = BTreeMap<&'a str, String>;
 
 impl<'a> Merger<'a> {
     fn all(&mut self) -> Result<(), String> {
@@ -104,7 +104,7 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    fn type_name(&mut self, it: Type<'a>) -> String {
+    pub fn type_name(&mut self, it: Type<'a>) -> String {
         let component = match it {
             Type::BuiltIn(name) => return format!("xs:{name}"),
             Type::Defined(component) => component,
@@ -126,7 +126,7 @@ impl<'a> Merger<'a> {
     }
 
     /// The name of the type that an attribute names or that is written inside. One that is not defined keeps its own.
-    fn type_in(&mut self, component: Component<'a>, attribute: &str) -> Option<String> {
+    pub fn type_in(&mut self, component: Component<'a>, attribute: &str) -> Option<String> {
         let found = component.type_in(attribute).map(|it| self.type_name(it));
         found.or_else(|| {
             Some(
@@ -167,7 +167,7 @@ impl<'a> Merger<'a> {
                 return Ok(());
             }
             "element" | "attribute" => self.declaration(component, &mut attributes),
-            "restriction" | "extension" => set("base", self.type_in(component, "base")),
+            "restriction" => set("base", self.type_in(component, "base")),
             "list" => set("itemType", self.type_in(component, "itemType")),
             "selector" | "field" => set("xpath", Some(self.path(component))),
             "anyAttribute" => set("namespace", Some("##any".to_owned())),
@@ -178,18 +178,35 @@ impl<'a> Merger<'a> {
         {
             attributes.entry("block").or_insert(block.to_owned());
         }
-        self.open(kind, &attributes);
-        for child in component
-            .children()
-            .filter(|&it| Space::of(it.element) != Some(Space::Type))
-        {
-            self.write(child, Attributes::new(), depth + 1)?;
+        if kind == "complexType" {
+            return self.complex_type(component, attributes);
         }
+        // The validator reports what is missing from a group in an optional sequence, unless that is an alternative.
+        let has_groups =
+            kind == "sequence" && component.children().any(|it| it.kind() != "element");
+        let occurs = has_groups
+            .then(|| occurs(&mut attributes))
+            .filter(|it| !it.is_empty());
+        occurs.iter().for_each(|it| self.open("choice", it));
+        self.open(kind, &attributes);
+        let children = component
+            .children()
+            .filter(|it| Space::of(it.element) != Some(Space::Type));
+        self.write_all(children, depth)?;
         self.text += &format!("</xs:{kind}>");
+        occurs.inspect(|_| self.text += "</xs:choice>");
         Ok(())
     }
 
-    fn open(&mut self, kind: &str, attributes: &Attributes) {
+    pub fn write_all(
+        &mut self,
+        all: impl IntoIterator<Item = Component<'a>>,
+        depth: usize,
+    ) -> Result<(), String> {
+        (all.into_iter()).try_for_each(|it| self.write(it, Attributes::new(), depth + 1))
+    }
+
+    pub fn open(&mut self, kind: &str, attributes: &Attributes) {
         self.text += &format!("<xs:{kind}");
         for (name, value) in attributes {
             self.text += &format!(" {name}='{}'", escape(value));
@@ -278,13 +295,7 @@ impl<'a> Merger<'a> {
             self.text += "</xs:any>";
             return;
         }
-        let occurs = ["minOccurs", "maxOccurs"].into_iter();
-        self.open(
-            "choice",
-            &occurs
-                .filter_map(|it| attributes.remove_entry(it))
-                .collect(),
-        );
+        self.open("choice", &occurs(&mut attributes));
         self.text += &heads;
         attributes.insert("namespace", allowed.replace("##targetNamespace", own));
         self.open("any", &attributes);
@@ -310,4 +321,9 @@ impl<'a> Merger<'a> {
         });
         steps.collect()
     }
+}
+
+fn occurs<'a>(attributes: &mut Attributes<'a>) -> Attributes<'a> {
+    let names = ["minOccurs", "maxOccurs"].into_iter();
+    names.filter_map(|it| attributes.remove_entry(it)).collect()
 }

@@ -1,6 +1,7 @@
 //! The global components of XML schemas, and how their types relate.
 
 mod merge;
+mod merge_types;
 mod pattern;
 mod sample;
 mod validate;
@@ -274,6 +275,13 @@ impl<'a> Type<'a> {
         match self {
             Self::BuiltIn(name) => Some(QName::new(XSD, name)),
             Self::Defined(component) => component.name(),
+        }
+    }
+
+    pub fn defined(self) -> Option<Component<'a>> {
+        match self {
+            Self::Defined(component) => Some(component),
+            Self::BuiltIn(_) => None,
         }
     }
 

@@ -103,13 +103,6 @@ fn is_abstract(component: Component) -> bool {
     matches!(component.attribute("abstract"), Some("true" | "1"))
 }
 
-fn defined(of: Type<'_>) -> Option<Component<'_>> {
-    match of {
-        Type::Defined(component) => Some(component),
-        Type::BuiltIn(_) => None,
-    }
-}
-
 struct Sampler<'a> {
     schemas: &'a Schemas,
     tree: Tree,
@@ -130,11 +123,11 @@ impl<'a> Sampler<'a> {
     }
 
     fn content(&mut self, at: NodeId, mut of: Type<'a>) {
-        if let Some(base) = defined(of.clone()).filter(|&it| is_abstract(it)) {
+        if let Some(base) = of.clone().defined().filter(|&it| is_abstract(it)) {
             let derives = |&it: &Component| {
                 Type::Defined(it)
                     .lineage()
-                    .filter_map(defined)
+                    .filter_map(Type::defined)
                     .any(|it| it.location() == base.location())
             };
             if let Some((derived, name)) = self
@@ -147,7 +140,7 @@ impl<'a> Sampler<'a> {
                 of = Type::Defined(derived);
             }
         }
-        let lineage: Vec<_> = of.clone().lineage().filter_map(defined).collect();
+        let lineage: Vec<_> = of.clone().lineage().filter_map(Type::defined).collect();
         let holders = lineage.iter().map(|&it| it.derivation().unwrap_or(it));
         let extensions = holders
             .clone()
@@ -257,7 +250,7 @@ impl<'a> Sampler<'a> {
         let derivations: Vec<_> = of
             .clone()
             .lineage()
-            .filter_map(defined)
+            .filter_map(Type::defined)
             .filter_map(Component::derivation)
             .collect();
         let facet = |kind: &str| {

@@ -109,6 +109,65 @@ fn validates_groups_keys_and_qualified_attributes() {
 }
 
 #[test]
+fn validates_derived_types_with_all_that_they_inherit() {
+    let derived = |content: &str, kind: &str, own: &str| {
+        format!("<{content}><{kind} base='t:Middle'>{own}</{kind}></{content}>")
+    };
+    let extension = |own| derived("complexContent", "extension", own);
+    for (base, own, good, bad) in [
+        (
+            "<choice><element name='a'/><element name='b'/></choice>",
+            extension("<choice><element name='c'/></choice>"),
+            "<b/><c/>",
+            "<c/>",
+        ),
+        (
+            "<all><element name='a'/><element name='b'/></all>",
+            extension("<attribute name='x'/>"),
+            "<b/><a/>",
+            "<b/>",
+        ),
+        (
+            "<sequence minOccurs='0'><choice><element name='a'/></choice><element name='b'/></sequence>",
+            extension(""),
+            "",
+            "<b/>",
+        ),
+        (
+            "<complexContent mixed='true'><restriction base='anyType'/></complexContent>",
+            extension(""),
+            "text",
+            "<a/>",
+        ),
+        (
+            "<simpleContent><extension base='int'/></simpleContent>",
+            derived("simpleContent", "restriction", "<maxInclusive value='5'/>"),
+            "5",
+            "6",
+        ),
+    ] {
+        let content = if own.starts_with("<simple") {
+            "simpleContent"
+        } else {
+            "complexContent"
+        };
+        let services = services_of(&format!(
+            "<complexType name='Base'>{base}</complexType><complexType name='Last'>{own}</complexType>
+             <complexType name='Middle'><{content}><extension base='t:Base'/></{content}></complexType>"
+        ));
+        let check = |it| {
+            validate(
+                &services,
+                &Type(name("{urn:a}Last")),
+                &format!("<v>{it}</v>"),
+            )
+        };
+        assert_eq!(check(good), Ok(()), "{base}");
+        assert!(check(bad).is_err(), "{base}");
+    }
+}
+
+#[test]
 fn validates_against_a_redefinition() {
     let restriction = |base, facet| {
         format!(

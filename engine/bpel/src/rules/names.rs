@@ -242,7 +242,10 @@ impl<'a> Checker<'a> {
         if let Some(variable) = self.declarations.find(Kind::Variable, name, at) {
             return self.declarations.type_of(variable);
         }
-        let mut events = at.ancestors().flat_map(|it| it.list("eventHandlers"));
+        let scopes = at
+            .ancestors()
+            .filter(|it| matches!(it.kind(), "scope" | "process"));
+        let mut events = scopes.flat_map(|it| it.list("eventHandlers"));
         let has_it = |&event: &Element<'a>| {
             self.declarations
                 .find(Kind::Variable, name, event)

@@ -26,7 +26,7 @@ pub struct Fault {
     pub code: QName,
     pub reason: String,
     /// The name and the XML of each element.
-    pub detail: Vec<(QName, String)>,
+    pub detail: Box<[(QName, String)]>,
 }
 
 impl Fault {
@@ -43,7 +43,7 @@ impl Fault {
             version,
             code: version.name(code),
             reason: reason.into(),
-            detail: Vec::new(),
+            detail: Box::default(),
         }
     }
 

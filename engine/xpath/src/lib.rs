@@ -5,11 +5,13 @@
 mod error;
 mod tree;
 mod xpath;
+mod xslt;
 
 pub use error::{Error, SyntaxError};
 pub use tabane_xml::QName;
 pub use tree::{Kind, Node, NodeId, Tree};
 pub use xpath::{Call, Environment, Object, Variable, XPath};
+pub use xslt::{Output, Problem, Stylesheet};
 
 /// The size of an expression.
 pub const MAX_EXPRESSION_BYTES: usize = 64 << 10;
@@ -17,5 +19,9 @@ pub const MAX_EXPRESSION_BYTES: usize = 64 << 10;
 pub const MAX_NESTING: usize = 64;
 /// The nodes visited and operations done in one evaluation.
 pub const MAX_STEPS: usize = 20_000_000;
+/// The same for one transformation.
+pub const MAX_TRANSFORM_STEPS: usize = 50_000_000;
+/// Templates that run inside one another.
+pub const MAX_TEMPLATE_DEPTH: usize = 10_000;
 /// All the strings, node-sets and nodes that one evaluation or transformation makes.
 pub const MAX_BYTES_MADE: usize = 256 << 20;

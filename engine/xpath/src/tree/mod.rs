@@ -122,6 +122,16 @@ impl Tree {
         Node { tree: self, id }
     }
 
+    /// The memory that it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&*self.slots) + self.text.len()
+    }
+
+    /// The declarations that the search for a prefix may pass at an element.
+    pub(crate) fn scope_length(&self, element: u32) -> usize {
+        self.scope(element).count()
+    }
+
     fn slot(&self, index: u32) -> &Slot {
         &self.slots[index as usize]
     }

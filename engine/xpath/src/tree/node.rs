@@ -43,6 +43,15 @@ impl<'a> Node<'a> {
         self.id
     }
 
+    pub(crate) fn index(self) -> u32 {
+        self.id.slot
+    }
+
+    /// Where an element began in the text that was parsed.
+    pub(crate) fn offset(self) -> usize {
+        self.slot().value.start as usize
+    }
+
     pub fn tree(self) -> &'a Tree {
         self.tree
     }
@@ -208,8 +217,13 @@ impl<'a> Node<'a> {
         found
     }
 
+    /// About how many steps it takes to find its namespace nodes.
+    pub(crate) fn namespace_cost(self) -> usize {
+        self.tree.scope_length(self.id.slot).saturating_pow(2) / 16
+    }
+
     /// The prefixes in scope at an element, with their namespaces.
-    pub(crate) fn bindings(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+    pub(crate) fn bindings(self) -> impl Iterator<Item = (&'a str, &'a str)> + Clone {
         let nodes = self.namespaces().into_iter();
         nodes.map(|it| (it.local_name(), it.value()))
     }

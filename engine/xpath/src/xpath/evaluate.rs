@@ -216,6 +216,9 @@ impl<'a> Evaluator<'_, 'a> {
             _ => f64::INFINITY,
         };
         let start = found.len();
+        if step.axis == Axis::Namespace {
+            self.meter.spend(from.namespace_cost())?;
+        }
         for node in step.axis.walk(from) {
             self.meter.spend(1)?;
             if visited.as_mut().is_some_and(|it| !it.insert(node)) {

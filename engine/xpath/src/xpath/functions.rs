@@ -43,7 +43,7 @@ pub(crate) enum Function {
 
 impl Function {
     /// A function, and how many arguments it takes.
-    pub(super) fn named(name: &str) -> Option<(Self, RangeInclusive<usize>)> {
+    pub fn named(name: &str) -> Option<(Self, RangeInclusive<usize>)> {
         Some(match name {
             "last" => (Self::Last, 0..=0),
             "position" => (Self::Position, 0..=0),

@@ -60,9 +60,14 @@ impl Meter {
         self.spend(bytes / BYTES_PER_STEP)
     }
 
+    pub fn read(&self, text: &str) -> Result<(), Error> {
+        self.spend(text.len() / BYTES_PER_STEP)
+    }
+
     pub fn text<'a>(&self, node: Node<'a>) -> Result<Cow<'a, str>, Error> {
         let (text, visited) = node.text();
-        self.spend(visited + text.len() / BYTES_PER_STEP)?;
+        self.spend(visited)?;
+        self.read(&text)?;
         Ok(text)
     }
 

@@ -13,9 +13,10 @@ pub(crate) mod syntax;
 use std::ops::Range;
 
 pub(crate) use evaluate::{Evaluator, Focus, Host};
-pub(crate) use functions::check_arguments;
+pub(crate) use functions::{Function, check_arguments, round};
 pub(crate) use meter::Meter;
 pub use object::Object;
+pub(crate) use object::{is_space, parse_number};
 use syntax::{Expr, Start};
 
 use crate::{Error, MAX_STEPS, Node, QName, SyntaxError};

@@ -44,7 +44,21 @@ fn element(rng: &mut Rng, depth: u32) -> String {
     format!("{xml}</{name}>")
 }
 
-fn step(rng: &mut Rng, depth: u32) -> String {
+#[derive(Clone, Copy)]
+pub struct Depth {
+    pub levels: u32,
+    /// A function to put around the operands of comparisons, if any.
+    pub operand: &'static str,
+}
+
+impl Depth {
+    fn inner(self) -> Option<Self> {
+        let levels = self.levels.checked_sub(1)?;
+        Some(Self { levels, ..self })
+    }
+}
+
+fn step(rng: &mut Rng, depth: Depth) -> String {
     let axes = [
         "",
         "",
@@ -75,7 +89,7 @@ fn step(rng: &mut Rng, depth: u32) -> String {
         "processing-instruction('i')",
     ];
     let mut step = format!("{}{}", pick(rng, &axes), pick(rng, &tests));
-    while depth > 0 && rng.u8(..3) == 0 {
+    while let Some(inner) = depth.inner().filter(|_| rng.u8(..3) == 0) {
         let predicate = match rng.u8(..4) {
             0 => pick(
                 rng,
@@ -89,24 +103,30 @@ fn step(rng: &mut Rng, depth: u32) -> String {
                 ],
             )
             .into(),
-            1 => path(rng, depth - 1),
-            2 => number(rng, depth - 1),
-            _ => boolean(rng, depth - 1),
+            1 => path(rng, inner),
+            2 => format!("floor({})", number(rng, inner)),
+            _ => boolean(rng, inner),
         };
         step += &format!("[{predicate}]");
     }
     step
 }
 
-fn path(rng: &mut Rng, depth: u32) -> String {
-    let mut text = match rng.u8(..8) {
-        0 if depth > 0 => format!("({} | {})/", path(rng, depth - 1), path(rng, depth - 1)),
+/// It finds no attributes, since both references leave the children of an element out of what follows those.
+fn steps(rng: &mut Rng, depth: Depth) -> String {
+    let mut text = match (rng.u8(..8), depth.inner()) {
+        (0, Some(inner)) => format!("({} | {})/", steps(rng, inner), steps(rng, inner)),
         _ => pick(rng, &["", "", "//", ".//", "/r/", "../"]).into(),
     };
     text += &step(rng, depth);
     for _ in 0..rng.u8(..2) {
         text = text + pick(rng, &["/", "/", "//"]) + &step(rng, depth);
     }
+    text
+}
+
+fn path(rng: &mut Rng, depth: Depth) -> String {
+    let text = steps(rng, depth);
     match rng.u8(..8) {
         0 => text + pick(rng, &["/@m", "/@n", "/@p:m"]),
         1 => format!(
@@ -117,8 +137,8 @@ fn path(rng: &mut Rng, depth: u32) -> String {
     }
 }
 
-fn number(rng: &mut Rng, depth: u32) -> String {
-    let Some(depth) = depth.checked_sub(1) else {
+fn number(rng: &mut Rng, depth: Depth) -> String {
+    let Some(depth) = depth.inner() else {
         return pick(rng, &["1", "2", "3", ".5", "2.25"]).into();
     };
     match rng.u8(..6) {
@@ -140,8 +160,8 @@ fn number(rng: &mut Rng, depth: u32) -> String {
     }
 }
 
-fn string(rng: &mut Rng, depth: u32) -> String {
-    let Some(depth) = depth.checked_sub(1) else {
+fn string(rng: &mut Rng, depth: Depth) -> String {
+    let Some(depth) = depth.inner() else {
         return pick(rng, &["'x'", "'1'", "'y  x '", "'é2'", "string()"]).into();
     };
     let text = string(rng, depth);
@@ -164,8 +184,8 @@ fn string(rng: &mut Rng, depth: u32) -> String {
     }
 }
 
-fn boolean(rng: &mut Rng, depth: u32) -> String {
-    let Some(depth) = depth.checked_sub(1) else {
+fn boolean(rng: &mut Rng, depth: Depth) -> String {
+    let Some(depth) = depth.inner() else {
         return pick(rng, &["true()", "@m = 1", ". != 'x'", "not(*)", "@n < 3"]).into();
     };
     match rng.u8(..6) {
@@ -183,15 +203,17 @@ fn boolean(rng: &mut Rng, depth: u32) -> String {
         ),
         _ => {
             let operator = pick(rng, &["=", "!=", "<", "<=", ">", ">="]);
-            format!(
-                "({}) {operator} ({})",
-                expression(rng, depth),
-                expression(rng, depth)
-            )
+            let [left, right] = [(); 2].map(|()| expression(rng, depth));
+            format!("{0}({left}) {operator} {0}({right})", depth.operand)
         }
     }
 }
 
-pub fn expression(rng: &mut Rng, depth: u32) -> String {
+pub fn expression(rng: &mut Rng, depth: Depth) -> String {
     [path, path, number, string, boolean][rng.usize(..5)](rng, depth)
+}
+
+/// `XPATH_SEEDS` asks for a longer run.
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("XPATH_SEEDS").map_or(usual, |it| it.parse().unwrap())
 }

@@ -1,6 +1,9 @@
 mod expressions;
 mod generate;
+mod reference;
+mod stylesheets;
 mod tree;
+mod xsltproc;
 
 use tabane_xpath::{Environment, Error, Kind, Node, Object, QName, XPath};
 

@@ -1,0 +1,1 @@
+<codes><code sku="pen">P</code><code sku="ink">I</code></codes>

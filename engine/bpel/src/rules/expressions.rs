@@ -2,10 +2,12 @@
 //!
 //! What the standard lets fail at run time, where a process may catch it, is a warning.
 
+use std::collections::BTreeSet;
+
 use tabane_model::Quoted;
-use tabane_wsdl::DataType;
-use tabane_xml::Element;
-use tabane_xpath::{Call, XPath};
+use tabane_wsdl::{DataType, Place, Wanted};
+use tabane_xml::{Element, Position};
+use tabane_xpath::{Call, Stylesheet, XPath};
 
 use super::Checker;
 use crate::Finding;
@@ -124,12 +126,47 @@ impl<'a> Checker<'a> {
     }
 
     fn stylesheet(&mut self, at: Element, uri: &str) {
-        if let Err(cause) = self.sources.stylesheet(uri) {
-            self.warn(
-                at,
-                "xslt",
-                format!("this faults, because the stylesheet cannot be read: {cause}"),
-            );
+        let (path, document) = match self.sources.stylesheet(uri) {
+            Ok(found) => found,
+            Err(cause) => {
+                return self.warn(
+                    at,
+                    "xslt",
+                    format!("this faults, because the stylesheet cannot be read: {cause}"),
+                );
+            }
+        };
+        if !self.stylesheets.insert(path) {
+            return;
+        }
+        let files = self.sources.files;
+        let find = |href: &str| {
+            files
+                .resolve(
+                    path,
+                    Wanted {
+                        location: Some(href),
+                        namespace: None,
+                    },
+                )
+                .ok()
+        };
+        let read = |href: &str| Some(files.document(find(href)?).ok()?.text().to_owned());
+        for problem in Stylesheet::parse(document.text(), &read)
+            .err()
+            .unwrap_or_default()
+        {
+            let place = Place {
+                file: find(&problem.href).unwrap_or(path).into(),
+                position: Position {
+                    line: problem.line,
+                    column: problem.column,
+                },
+            };
+            self.findings.push(match problem.is_unsupported {
+                true => Finding::error(place, "xslt", problem.message),
+                false => Finding::warning(place, "xslt", problem.message),
+            });
         }
     }
 
@@ -149,8 +186,7 @@ impl<'a> Checker<'a> {
             );
         }
         let targets = at.parent().into_iter().flat_map(Bpel::members);
-        let incoming: std::collections::BTreeSet<_> =
-            targets.filter_map(|it| it.value("linkName")).collect();
+        let incoming: BTreeSet<_> = targets.filter_map(|it| it.value("linkName")).collect();
         for name in xpath
             .variables()
             .iter()

@@ -11,6 +11,8 @@ mod names;
 mod order;
 mod structure;
 
+use std::collections::BTreeSet;
+
 use tabane_model::limits::MAX_DIAGNOSTICS;
 use tabane_wsdl::{Place, Services};
 use tabane_xml::Element;
@@ -34,6 +36,7 @@ pub fn check(sources: &Sources) -> Vec<Finding> {
         services: &sources.services,
         declarations: &declarations,
         elements: &sources.process.root().walk().collect::<Vec<_>>(),
+        stylesheets: BTreeSet::new(),
         findings: sources.findings.iter().cloned().chain(problems).collect(),
     };
     checker.structure();
@@ -73,6 +76,8 @@ struct Checker<'a> {
     declarations: &'a Declarations<'a>,
     /// All of the process that is BPEL, in the order of the file.
     elements: &'a [Element<'a>],
+    /// The paths of those that have been checked.
+    stylesheets: BTreeSet<&'a str>,
     findings: Vec<Finding>,
 }
 

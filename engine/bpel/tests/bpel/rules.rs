@@ -70,6 +70,10 @@ fn processes_have_the_findings_that_they_name_and_the_manual_lists() {
                             .keys()
                             .flat_map(|it| marked(name, it)),
                     );
+                    if sources.process.text().contains("doXslTransform") {
+                        let stylesheets = files.paths().filter(|it| it.ends_with(".xslt"));
+                        expected.extend(stylesheets.flat_map(|it| marked(name, it)));
+                    }
                     check(&sources)
                 }
             };

@@ -52,9 +52,10 @@ bench: library designer tests/bench/node_modules
 compare-flowable: debug-build
 	PYTHONPATH=tests/flowable python3 -m differential $(OPTIONS)
 
-# Other projects' BPMN files, which are kept in ../shared/corpora.
+# Other projects' BPMN and BPEL files, which are kept in ../shared/corpora.
 corpora: debug-build
-	PYTHONPATH=tests/flowable python3 tests/corpora/run.py
+	PYTHONPATH=tests/flowable python3 tests/corpora/bpmn.py
+	PYTHONPATH=tests/flowable python3 tests/corpora/bpel.py
 
 lint-rust: setup
 	$(WITH_TOOLS) cargo fmt --all --check

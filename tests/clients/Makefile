@@ -1,4 +1,4 @@
-# Installs Flowable's worker clients, which engine/server/tests/api/clients.rs runs against a server.
+# Installs Flowable's worker clients and zeep, which the tests in engine/server/tests/api run against a server.
 .PHONY: install
 
 install: node_modules python_modules

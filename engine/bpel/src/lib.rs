@@ -6,10 +6,13 @@ mod rewrite;
 mod rules;
 mod sources;
 pub mod syntax;
+mod translate;
 
 pub use finding::Finding;
 pub use rules::check;
 pub use sources::{Sources, Version};
+pub use tabane_xmlexpr::install;
+pub use translate::{is_bpel_name, translate};
 
 pub mod namespaces {
     pub const BPEL: &str = "http://docs.oasis-open.org/wsbpel/2.0/process/executable";

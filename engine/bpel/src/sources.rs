@@ -1,5 +1,6 @@
 //! A process, and the files that it uses.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tabane_wsdl::namespaces::{WSDL, XSD};
@@ -26,6 +27,8 @@ pub struct Sources<'f> {
     pub process: Arc<Document>,
     /// That of the file.
     pub version: Version,
+    /// The paths of the files that it imports itself.
+    pub imports: Vec<&'f str>,
     pub services: Services,
     /// What reading found. [`crate::check`] gives these with the rest.
     pub(crate) findings: Vec<Finding>,
@@ -41,6 +44,7 @@ impl<'f> Sources<'f> {
             path: files.path(path).unwrap_or(path).into(),
             process: process.clone(),
             version: Version::V2,
+            imports: Vec::new(),
             services: Services::default(),
             findings: Vec::new(),
         };
@@ -49,15 +53,16 @@ impl<'f> Sources<'f> {
         let rewritten = match (root.namespace(), root.name()) {
             (BPEL, "process") => {
                 let imports = root.members().filter(|it| it.kind() == "import");
-                let paths: Vec<_> = imports.filter_map(|it| sources.import(it)).collect();
-                sources.services = Services::load(paths, files);
+                sources.imports = imports.filter_map(|it| sources.import(it)).collect();
+                sources.services = Services::load(sources.imports.iter().copied(), files);
                 rewrite::without_extension_activities(&mut sources, &process)
             }
             (BPEL4WS, "process") => {
                 // Those that cannot be read are known only by their names.
                 let named = files.paths().filter(|it| it.ends_with(".wsdl"));
                 let read = files.of_kind(FileKind::Wsdl).map(|(path, _)| path);
-                sources.services = Services::load(read.chain(named), files);
+                sources.imports = Vec::from_iter(BTreeSet::from_iter(read.chain(named)));
+                sources.services = Services::load(sources.imports.iter().copied(), files);
                 sources.version = Version::V1;
                 Some(rewrite::from_bpel4ws(&mut sources, &process))
             }
@@ -82,17 +87,6 @@ impl<'f> Sources<'f> {
     /// The place of an element of the process.
     pub fn place(&self, element: Element) -> Place {
         Place::of(&self.path, element)
-    }
-
-    /// The path and content of the stylesheet that `doXslTransform` names, or why there is none.
-    pub fn stylesheet(&self, uri: &str) -> Result<(&'f str, &'f Document), String> {
-        let wanted = Wanted {
-            location: Some(uri),
-            namespace: None,
-        };
-        let path = self.files.resolve(&self.path, wanted)?;
-        let document = self.files.document(path).map_err(|it| it.to_string())?;
-        Ok((path, document))
     }
 
     /// The path of the file that an `import` means.

@@ -138,7 +138,7 @@ impl<'a> Bpel<'a> for Element<'a> {
     }
 
     fn xpath(self) -> Result<XPath, SyntaxError> {
-        parse_xpath(self.text(), self)
+        parse_xpath(self.text().trim(), self)
     }
 
     fn walk(self) -> impl Iterator<Item = Self> {

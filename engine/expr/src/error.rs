@@ -17,7 +17,7 @@ pub struct SyntaxError {
 }
 
 impl SyntaxError {
-    pub(crate) fn new(message: impl Into<String>, span: Range<usize>) -> Self {
+    pub fn new(message: impl Into<String>, span: Range<usize>) -> Self {
         Self {
             message: message.into(),
             span,
@@ -26,7 +26,7 @@ impl SyntaxError {
         }
     }
 
-    pub(crate) fn suggest(mut self, suggestion: impl Into<String>) -> Self {
+    pub fn suggest(mut self, suggestion: impl Into<String>) -> Self {
         self.suggestion = Some(suggestion.into());
         self
     }
@@ -52,6 +52,7 @@ pub struct EvalError(Box<Failure>);
 struct Failure {
     message: String,
     located: bool,
+    fault: Option<&'static str>,
 }
 
 impl EvalError {
@@ -60,7 +61,20 @@ impl EvalError {
         Self(Box::new(Failure {
             message: message.into(),
             located: false,
+            fault: None,
         }))
+    }
+
+    /// An error that, where a process takes errors as faults, is the fault of this name.
+    #[cold]
+    pub fn named(fault: &'static str, message: impl Into<String>) -> Self {
+        let mut error = Self::new(message);
+        error.0.fault = Some(fault);
+        error
+    }
+
+    pub fn fault(&self) -> Option<&'static str> {
+        self.0.fault
     }
 
     pub fn message(&self) -> &str {

@@ -139,6 +139,7 @@ impl<'a> Evaluator<'a> {
                 self.budget.spend(*steps)?;
                 self.evaluate(body)
             }
+            Kind::Foreign(evaluate) => evaluate(self.inputs),
         }
     }
 

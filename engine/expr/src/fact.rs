@@ -18,9 +18,11 @@ pub enum Fact {
     Tenant,
     /// Whoever gave the command that is running.
     User,
+    /// Where others reach the server, if there is one.
+    ServerUrl,
 }
 
-const NAMES: [(&str, Fact); 17] = [
+const NAMES: [(&str, Fact); 18] = [
     ("execution.variables", Fact::Variables),
     ("execution.id", Fact::ActivityInstance),
     ("execution.currentActivityId", Fact::ActivityId),
@@ -36,6 +38,7 @@ const NAMES: [(&str, Fact); 17] = [
     ("execution.definitionKey", Fact::Process),
     ("execution.processDefinitionVersion", Fact::Version),
     ("execution.tenantId", Fact::Tenant),
+    ("execution.serverUrl", Fact::ServerUrl),
     ("currentTenantId", Fact::Tenant),
     ("authenticatedUserId", Fact::User),
 ];

@@ -1,6 +1,6 @@
 //! Correlation sets: the keys by which messages find an instance.
 
-use tabane_expr::{Text, Value};
+use tabane_expr::{EvalError, Text, Value};
 use tabane_model::definition::Initiate;
 use tabane_model::program::{Correlation, Declared, Formula, Listener};
 
@@ -68,9 +68,9 @@ impl<'a> Step<'a> {
     ) -> Outcome<Initiation> {
         if self.arena.host.is_key_taken(set, &key) {
             let name = self.set_name(set)?;
-            return Err(Halt::failure(format!(
-                "another instance holds the key {key} of the correlation set {name}"
-            )));
+            let message =
+                format!("another instance holds the key {key} of the correlation set {name}");
+            return Err(EvalError::named("correlationViolation", message).into());
         }
         Ok(Initiation {
             scope: self.scope_instance(from, set.scope)?,

@@ -42,12 +42,26 @@ impl Step<'_> {
                 self.arena.state.fault = Some(fault);
                 break;
             };
+            if self.exit_on(parent, &fault)? {
+                break;
+            }
             if self.is_working_scope(parent)? {
                 return self.catch(parent, fault);
             }
             (slot, ending) = (parent, ActivityState::Faulted);
         }
         Ok(())
+    }
+
+    /// Ends the instance if a fault has reached a scope that exits on it. Returns whether it did.
+    pub(crate) fn exit_on(&mut self, slot: Slot, fault: &Fault) -> Outcome<bool> {
+        let scope = self.node(slot)?.as_scope();
+        let exits = scope.is_some_and(|it| it.exit_on_standard_fault) && fault.can_be_fatal();
+        if exits {
+            let reason = format!("the standard fault {} ended it", fault.name);
+            self.abort(InstanceState::Terminated, Some(reason.into()))?;
+        }
+        Ok(exits)
     }
 
     fn is_working_scope(&mut self, slot: Slot) -> Outcome<bool> {
@@ -77,11 +91,11 @@ impl Step<'_> {
             }
             current = self.arena.get(slot)?.parent;
         }
-        Ok(self.arena.host.would_caller_take(&fault.name))
+        Ok(self.arena.host.would_caller_take(fault))
     }
 
     pub(crate) fn handler_for(&self, scope: &Scope, fault: &Fault) -> Option<NodeId> {
-        self.program.fault_handler(scope, &fault.name)
+        self.program.fault_handler(scope, &fault.name, &fault.data)
     }
 
     /// Stops an activation and all under it in one go, so that no input finds them half stopped. They end
@@ -127,8 +141,8 @@ impl Step<'_> {
         let (program, activation) = (self.program, self.arena.get(slot)?);
         let fault = activation.as_scope().and_then(|frame| frame.fault.as_ref());
         let scope = program[activation.record.node].as_scope();
-        let handler =
-            (scope.zip(fault)).and_then(|(scope, fault)| program.fault_handler(scope, &fault.name));
+        let handler = (scope.zip(fault))
+            .and_then(|(scope, fault)| program.fault_handler(scope, &fault.name, &fault.data));
         Ok(handler
             .is_some_and(|it| matches!(&program[it].kind, NodeKind::OnFault(on) if on.cancelable)))
     }

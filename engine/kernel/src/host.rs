@@ -31,7 +31,7 @@ pub trait Host {
     }
 
     /// Whether a handler of one of the callers would take a fault that ends this instance.
-    fn would_caller_take(&mut self, _fault: &str) -> bool {
+    fn would_caller_take(&mut self, _fault: &Fault) -> bool {
         false
     }
 

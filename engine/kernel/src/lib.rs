@@ -10,6 +10,7 @@ mod arena;
 mod correlation;
 mod effect;
 mod event;
+mod exchanges;
 mod facts;
 mod faults;
 mod host;

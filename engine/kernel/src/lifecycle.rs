@@ -14,7 +14,7 @@ use crate::activation::{Activation, Cell, Frame, Phase, ScopeFrame, Slot};
 use crate::arena::List;
 use crate::effect::{Effect, Wait};
 use crate::event::{ActivityRecord, Event};
-use crate::state::{ActivityState, Fault, InstanceState};
+use crate::state::{ActivityState, InstanceState};
 use crate::step::{Action, Outcome, Step};
 
 impl Step<'_> {
@@ -272,6 +272,9 @@ impl Step<'_> {
             Frame::Scope(_) => {
                 self.release_keys(slot)?;
                 self.release_lock(slot)?;
+                if !self.arena.state.requests.is_empty() {
+                    self.close_exchanges(slot)?;
+                }
             }
             _ => {}
         }
@@ -304,13 +307,7 @@ impl Step<'_> {
         state.lock = Default::default();
 
         for request in std::mem::take(&mut state.requests) {
-            let state = &self.arena.state;
-            let fault = state.fault().cloned().unwrap_or_else(|| Fault {
-                name: "terminated".into(),
-                message: state.reason.clone(),
-                data: Default::default(),
-            });
-            self.emit(request.refusal(fault));
+            self.emit(request.refusal(self.arena.state.fault_for_senders()));
         }
         Ok(())
     }

@@ -71,7 +71,18 @@ pub struct Fault {
     pub data: Value,
 }
 
+/// The faults of WS-BPEL 2.0 that `exitOnStandardFault` concerns, which are all but `joinFailure`.
+const FATAL_FAULTS: &str = "ambiguousReceive completionConditionFailure conflictingReceive conflictingRequest \
+    correlationViolation invalidBranchCondition invalidExpressionValue invalidVariables \
+    mismatchedAssignmentFailure missingReply missingRequest scopeInitializationFailure selectionFailure \
+    subLanguageExecutionFault uninitializedPartnerRole uninitializedVariable unsupportedReference \
+    xsltInvalidSource xsltStylesheetNotFound";
+
 impl Fault {
+    pub(crate) fn can_be_fatal(&self) -> bool {
+        FATAL_FAULTS.split(' ').any(|name| *name == *self.name)
+    }
+
     pub fn new(name: impl Into<Text>, message: impl Into<Text>) -> Self {
         Self {
             name: name.into(),
@@ -101,8 +112,13 @@ impl Fault {
 pub(crate) struct Request {
     pub name: Text,
     pub message_id: u64,
-    /// The number of the handler or parallel repetition that took it, or of the root.
+    /// The number of the scope that declares its exchange. Without one, that of the handler or parallel
+    /// repetition that took it, or of the root.
     pub exchange: u64,
+    /// The name of that exchange.
+    pub declared: Option<Text>,
+    /// A `missingReply` has been thrown for it.
+    pub is_reported: bool,
 }
 
 impl Request {
@@ -191,6 +207,15 @@ impl State {
     /// The fault that no handler took.
     pub fn fault(&self) -> Option<&Fault> {
         self.fault.as_deref()
+    }
+
+    /// What an instance that has ended answers the messages with that it had not answered.
+    pub fn fault_for_senders(&self) -> Fault {
+        self.fault().cloned().unwrap_or_else(|| Fault {
+            name: "terminated".into(),
+            message: self.reason.clone(),
+            data: Value::Null,
+        })
     }
 
     /// Why the instance was terminated.

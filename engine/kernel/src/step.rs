@@ -233,7 +233,10 @@ impl<'a> Step<'a> {
         let fault = match halt {
             Halt::Fault(fault) => fault,
             Halt::Failure(error) => match self.program.expression_errors {
-                Failure::Fault => Box::new(Fault::new("expressionError", error.to_string())),
+                Failure::Fault => {
+                    let name = error.fault().unwrap_or("expressionError");
+                    Box::new(Fault::new(name, error.to_string()))
+                }
                 Failure::Incident => {
                     return self.stall(slot, action, IncidentCause::Failure, error.to_string());
                 }

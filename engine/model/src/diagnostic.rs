@@ -44,6 +44,9 @@ pub struct Diagnostic {
     pub span: Option<Range<usize>>,
     /// The field's whole text once repaired, where there is one obvious repair.
     pub replacement: Option<String>,
+    /// Which file the position is in, where a definition is made of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub position: Option<Position>,
 }
 
@@ -60,6 +63,7 @@ impl Diagnostic {
             pointer: String::new(),
             span: None,
             replacement: None,
+            file: None,
             position: None,
         }
     }
@@ -101,6 +105,10 @@ impl Diagnostic {
 /// `3:14: error[code]: message`, then the place and the suggestion on lines of their own.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            let gap = if self.position.is_some() { "" } else { " " };
+            write!(f, "{}:{gap}", file.replace(char::is_control, "\u{fffd}"))?;
+        }
         if let Some(Position { line, column }) = self.position {
             write!(f, "{line}:{column}: ")?;
         }

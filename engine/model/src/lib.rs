@@ -12,7 +12,7 @@ pub mod program;
 mod schema;
 
 pub use compile::digraph::Digraph;
-pub use compile::{Compiled, compile};
+pub use compile::{Compiled, XmlSupport, compile, parse_key};
 pub use definition::Definition;
 pub use diagnostic::{Diagnostic, Position, Quoted, Severity};
 pub use json::{JsonFile, decode};

@@ -9,6 +9,7 @@ use serde_json::Value;
 use tabane_model::{Diagnostic, load};
 
 fn case_files() -> Vec<(std::path::PathBuf, String)> {
+    tabane_xmlexpr::install();
     common::files("engine/model/tests/diagnostics", ".txt")
 }
 

@@ -23,6 +23,11 @@ pub trait Environment: Shareable {
         &UtcOnly
     }
 
+    /// Where others reach the server that the engine runs in.
+    fn server_url(&self) -> Option<Text> {
+        None
+    }
+
     fn has_function(&self, _name: &str) -> bool {
         false
     }

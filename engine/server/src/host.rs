@@ -29,7 +29,12 @@ pub struct Host {
 }
 
 impl Host {
-    pub async fn start(store: Arc<dyn Store>, services: Services) -> anyhow::Result<Self> {
+    pub async fn start(
+        store: Arc<dyn Store>,
+        services: Services,
+        url: Option<Text>,
+    ) -> anyhow::Result<Self> {
+        tabane_bpel::install();
         let (changed, metrics) = (watch::Sender::new(0), Arc::<Metrics>::default());
         let (notices, alarm) = (broadcast::Sender::new(NOTICE_BACKLOG), Alarm::default());
         let (jobs, assigned) = mpsc::unbounded_channel();
@@ -42,7 +47,8 @@ impl Host {
             notices: notices.clone(),
             alarm: alarm.clone(),
             metrics: metrics.clone(),
-            topics: [services::TOPIC.into()],
+            topics: [services::TOPIC.into(), tabane_xmlexpr::SOAP_TOPIC.into()],
+            url,
             jobs,
         };
         let options = Options {
@@ -93,7 +99,8 @@ struct Surroundings {
     notices: broadcast::Sender<Arc<Notice>>,
     alarm: Alarm,
     metrics: Arc<Metrics>,
-    topics: [Text; 1],
+    topics: [Text; 2],
+    url: Option<Text>,
     jobs: mpsc::UnboundedSender<Notice>,
 }
 
@@ -108,6 +115,10 @@ impl Environment for Surroundings {
 
     fn zones(&self) -> &dyn TimeZones {
         &SystemZones
+    }
+
+    fn server_url(&self) -> Option<Text> {
+        self.url.clone()
     }
 
     fn topics(&self) -> &[Text] {

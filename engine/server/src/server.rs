@@ -9,6 +9,7 @@ use axum::Router;
 use axum_server::Handle;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use hyper_util::rt::TokioTimer;
+use reqwest::Url;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -87,7 +88,9 @@ impl Server {
             Oidc::new(&settings.oidc)?,
         );
         let (store, others) = store::open(&settings.store).await?;
-        let mut host = Host::start(store, services).await?;
+        let public_url = settings.public_url.as_ref().map_or(&*url, Url::as_str);
+        let public_url = public_url.trim_end_matches('/').into();
+        let mut host = Host::start(store, services, Some(public_url)).await?;
         if let Some(others) = others {
             host.follow(others);
         }

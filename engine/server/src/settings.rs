@@ -51,6 +51,10 @@ pub struct Settings {
     #[arg(long, env = "TABANE_CORS_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = parse_origin)]
     pub cors_origin: Vec<HeaderValue>,
 
+    /// Where others reach the server, for the endpoint references that processes hand out. By default, --listen.
+    #[arg(long, env = "TABANE_PUBLIC_URL", value_name = "URL")]
+    pub public_url: Option<Url>,
+
     /// Accept any host name, and take each client's address from X-Forwarded-For.
     #[arg(long, env = "TABANE_BEHIND_PROXY", value_parser = clap::builder::BoolishValueParser::new())]
     pub behind_proxy: bool,

@@ -108,6 +108,42 @@ fn check_reports_as_a_compiler_does() {
     );
 }
 
+#[test]
+fn a_bpel_process_is_checked_converted_and_run_with_what_it_imports() {
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/bpel");
+    let read = |name| std::fs::read_to_string(format!("{examples}/{name}")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    for name in ["processes", "shared files"] {
+        std::fs::create_dir(folder.path().join(name)).unwrap();
+    }
+    let process = read("quote.bpel").replace("quote.wsdl", "../shared%20files/quote.wsdl");
+    write("processes/quote.bpel", &process);
+    write("shared files/quote.wsdl", &read("quote.wsdl"));
+    let run = |arguments: &[&str]| json_of(tabane(arguments).current_dir(&folder));
+
+    assert_eq!(
+        run(&["convert", "processes/quote.bpel", "quote.tabane.json"]).0,
+        0
+    );
+    for file in ["processes/quote.bpel", "processes", "quote.tabane.json"] {
+        let (code, result) = run(&["run", file, "--var", "item=tea", "--var", "count=3"]);
+        assert_eq!(
+            (code, &result["reply"]),
+            (0, &json!({ "price": "<price>12</price>" }))
+        );
+    }
+    write(
+        "shared files/quote.wsdl",
+        &read("quote.wsdl").replace("</message>", "</massage>"),
+    );
+    let (code, report) = run(&["check", "processes"]);
+    let diagnostics = report["files"][0]["diagnostics"].as_array().unwrap();
+    let is_placed =
+        |it: &Value| it["file"] == "shared files/quote.wsdl" && it["position"]["line"] == 13;
+    assert!(code == 1 && diagnostics.iter().any(is_placed), "{report}");
+}
+
 #[tokio::test]
 async fn data_survives_a_kill_and_moves_between_stores() {
     let folder = tempfile::tempdir().unwrap();

@@ -53,7 +53,7 @@ def flowable() -> AbstractContextManager[str]:
     return serving(command, port, {"JAVA_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1500m"})
 
 
-def tabane(binary: Path) -> AbstractContextManager[str]:
+def tabane(binary: Path, *arguments: str) -> AbstractContextManager[str]:
     port = free_port()
-    command = [str(binary.resolve()), "serve", f"--listen=127.0.0.1:{port}", "--log-level=error"]
+    command = [str(binary.resolve()), "serve", f"--listen=127.0.0.1:{port}", "--log-level=error", *arguments]
     return serving(command, port, {"TABANE_ADMIN_PASSWORD": PASSWORD})

@@ -5,9 +5,10 @@
 use std::collections::BTreeSet;
 
 use tabane_model::Quoted;
-use tabane_wsdl::{DataType, Place, Wanted};
-use tabane_xml::{Element, Position};
-use tabane_xpath::{Call, Stylesheet, XPath};
+use tabane_wsdl::DataType;
+use tabane_xml::Element;
+use tabane_xmlexpr::{Unusable, load_stylesheet};
+use tabane_xpath::{Call, XPath};
 
 use super::Checker;
 use crate::Finding;
@@ -126,47 +127,23 @@ impl<'a> Checker<'a> {
     }
 
     fn stylesheet(&mut self, at: Element, uri: &str) {
-        let (path, document) = match self.sources.stylesheet(uri) {
-            Ok(found) => found,
-            Err(cause) => {
-                return self.warn(
-                    at,
-                    "xslt",
-                    format!("this faults, because the stylesheet cannot be read: {cause}"),
-                );
+        let loaded = load_stylesheet(self.sources.files, &self.sources.path, uri);
+        match loaded.stylesheet {
+            Err(Unusable::Missing(cause)) => {
+                let message =
+                    format!("this faults, because the stylesheet cannot be read: {cause}");
+                self.warn(at, "xslt", message);
             }
-        };
-        if !self.stylesheets.insert(path) {
-            return;
-        }
-        let files = self.sources.files;
-        let find = |href: &str| {
-            files
-                .resolve(
-                    path,
-                    Wanted {
-                        location: Some(href),
-                        namespace: None,
-                    },
-                )
-                .ok()
-        };
-        let read = |href: &str| Some(files.document(find(href)?).ok()?.text().to_owned());
-        for problem in Stylesheet::parse(document.text(), &read)
-            .err()
-            .unwrap_or_default()
-        {
-            let place = Place {
-                file: find(&problem.href).unwrap_or(path).into(),
-                position: Position {
-                    line: problem.line,
-                    column: problem.column,
-                },
-            };
-            self.findings.push(match problem.is_unsupported {
-                true => Finding::error(place, "xslt", problem.message),
-                false => Finding::warning(place, "xslt", problem.message),
-            });
+            Err(Unusable::Flawed(problems)) if self.stylesheets.insert(loaded.files[0].0) => {
+                let findings = problems
+                    .into_iter()
+                    .map(|(place, it)| match it.is_unsupported {
+                        true => Finding::error(place, "xslt", it.message),
+                        false => Finding::warning(place, "xslt", it.message),
+                    });
+                self.findings.extend(findings);
+            }
+            _ => {}
         }
     }
 

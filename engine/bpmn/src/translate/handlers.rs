@@ -164,6 +164,7 @@ impl<'a> Translator<'a, '_> {
                 fault: fault.map(str::to_owned),
                 cancelable: true,
                 variable,
+                xml: None,
                 body: (!steps.is_empty()).then(|| self.in_order(event, steps)),
             });
         }

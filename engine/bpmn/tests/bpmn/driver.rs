@@ -133,8 +133,11 @@ impl Driver {
                 name: "p.bpmn".into(),
                 content: file.as_bytes().into(),
             };
-            self.run(Deploy::translating(vec![resource], tabane_bpmn::translate)?)
-                .await?;
+            self.run(Deploy::translating(
+                vec![resource],
+                &tabane_bpmn::translate,
+            )?)
+            .await?;
         }
         let (verb, rest) = split_word(command);
         let (name, argument) = split_word(rest);

@@ -14,7 +14,7 @@ pub use template::{quote, template_as_expression};
 
 use crate::library::Function;
 use crate::operators::{Binary, Unary};
-use crate::{Name, Value};
+use crate::{EvalError, Name, Value};
 
 /// The longest source of an expression or a template.
 pub const MAX_SOURCE_BYTES: usize = 1 << 20;
@@ -27,6 +27,18 @@ pub(crate) struct Tree {
     pub(crate) source: Box<str>,
     pub(crate) names: Vec<Name>,
     pub(crate) root: Node,
+}
+
+pub(crate) type Foreign = Box<dyn Fn(&[Option<Value>]) -> Result<Value, EvalError> + Send + Sync>;
+
+impl Tree {
+    pub(crate) fn foreign(source: &str, names: Vec<Name>, evaluate: Foreign) -> Self {
+        Self {
+            source: source.into(),
+            names,
+            root: Node::new(Kind::Foreign(evaluate), 0..source.len()),
+        }
+    }
 }
 
 pub(crate) struct Node {
@@ -70,6 +82,8 @@ pub(crate) enum Kind {
         steps: usize,
         body: Box<Node>,
     },
+    /// A whole expression of another language.
+    Foreign(Foreign),
 }
 
 /// Operators that take any number of operands, so that a long run of them is not deep.
@@ -84,7 +98,7 @@ impl Kind {
     fn children(&self) -> &[Node] {
         match self {
             Self::Literal(_) | Self::Variable(_) | Self::Local(_) => &[],
-            Self::Optional(_) | Self::Exists(_) => &[],
+            Self::Optional(_) | Self::Exists(_) | Self::Foreign(_) => &[],
             Self::Write {
                 variables: only, ..
             }

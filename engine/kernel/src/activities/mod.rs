@@ -40,7 +40,7 @@ impl Step<'_> {
             NodeKind::ForEach(for_each) => self.begin_for_each(slot, for_each),
             NodeKind::Pick(branches) => self.spawn_all(slot, branches),
             NodeKind::Scope(scope) => self.begin_scope(slot, scope),
-            NodeKind::OnFault(_) => self.begin_fault_handler(slot),
+            NodeKind::OnFault(handler) => self.begin_fault_handler(slot, handler),
             NodeKind::Await(listener) | NodeKind::OnEvent(listener) => self.listen(slot, listener),
             NodeKind::Graph(graph) => self.begin_graph(slot, graph),
             NodeKind::Gateway { .. } | NodeKind::Empty => self.complete(slot),

@@ -12,12 +12,12 @@
 
 use tabane_expr::{Text, Value};
 use tabane_model::definition::Failure;
-use tabane_model::program::{Declared, HandlerBody, NodeId, Scope};
+use tabane_model::program::{Declared, HandlerBody, NodeId, OnFault, Scope};
 
 use crate::activation::{Cell, Frame, Phase, Slot};
 use crate::arena::List;
 use crate::correlation::Initiation;
-use crate::state::ActivityState;
+use crate::state::{ActivityState, Fault};
 use crate::step::{Action, Halt, Outcome, Step};
 use crate::variables::Location;
 
@@ -144,26 +144,36 @@ impl Step<'_> {
     }
 
     fn conclude(&mut self, slot: Slot, phase: Phase) -> Outcome {
-        if slot == Slot::ROOT
-            && let Some(request) = self.arena.state.requests.first()
+        if !self.arena.state.requests.is_empty()
+            && let Some(fault) = self.missing_reply(slot)?
         {
-            let fault = Box::new(request.missing_reply());
-            let is_handling = phase == Phase::Handling;
-            let handler = self.handler_for(self.scope_node(NodeId::ROOT)?, &fault);
-            if self.program.uncaught_faults == Failure::Incident
-                && (is_handling || handler.is_none())
-            {
-                return Err(Halt::Fault(fault));
-            }
-            self.note_fault(slot, &fault)?;
-            return if is_handling {
-                self.propagate(slot, ActivityState::Faulted, fault)
-            } else {
-                self.catch(slot, fault)
-            };
+            return self.fault_at_end(slot, phase == Phase::Handling, Box::new(fault));
         }
         self.arena.scope_mut(slot)?.succeeded = phase == Phase::Draining;
         self.enter_phase(slot, Phase::Done)
+    }
+
+    /// The fault goes to the scope's own handlers, unless it is one of those that has just ended.
+    fn fault_at_end(&mut self, slot: Slot, is_handling: bool, fault: Box<Fault>) -> Outcome {
+        let scope = self.scope_of(slot)?;
+        let is_taken = !is_handling && self.handler_for(scope, &fault).is_some();
+        if self.program.uncaught_faults == Failure::Incident
+            && !is_taken
+            && (slot == Slot::ROOT || !self.would_be_taken(slot, &fault)?)
+        {
+            return Err(Halt::Fault(fault));
+        }
+        self.report_requests(slot)?;
+        self.note_fault(slot, &fault)?;
+        if self.exit_on(slot, &fault)? {
+            Ok(())
+        } else if !is_handling {
+            self.catch(slot, fault)
+        } else if self.arena.get(slot)?.ending.is_some() {
+            self.enter_phase(slot, Phase::Done)
+        } else {
+            self.propagate(slot, ActivityState::Faulted, fault)
+        }
     }
 
     fn enter_phase(&mut self, slot: Slot, phase: Phase) -> Outcome {
@@ -214,16 +224,12 @@ impl Step<'_> {
         }
     }
 
-    pub(crate) fn begin_fault_handler(&mut self, slot: Slot) -> Outcome {
+    pub(crate) fn begin_fault_handler(&mut self, slot: Slot, handler: &OnFault) -> Outcome {
         let scope = self.arena.parent(slot)?;
-        let fault = self
-            .arena
-            .scope(scope)?
-            .fault
-            .as_ref()
-            .ok_or(Halt::Corrupt)?
-            .to_value();
-        self.start_handler(slot, fault)
+        let fault = self.arena.scope(scope)?.fault.as_ref();
+        let fault = fault.ok_or(Halt::Corrupt)?;
+        let argument = (handler.taken(&fault.data)).unwrap_or_else(|| fault.to_value());
+        self.start_handler(slot, argument)
     }
 
     pub(crate) fn start_handler(&mut self, slot: Slot, argument: Value) -> Outcome {

@@ -3,7 +3,7 @@
 //! It recurses, so each function on its way keeps a small frame: the deepest definition has to
 //! compile on the stack of an unoptimised wasm build.
 
-use tabane_expr::Text;
+use tabane_expr::{Purpose, Text};
 
 use super::variables::Implicit;
 use super::{At, Compiler, Role, text};
@@ -187,7 +187,8 @@ impl<'d> Compiler<'d> {
         Throw {
             fault: self.name(&throw.fault, at.key("fault")),
             message: self.optional_template(&throw.message, at.key("message")),
-            data: self.optional_formula(&throw.data, at.key("data")),
+            data: (throw.data.as_ref())
+                .map(|data| self.formula_for(Purpose::FaultData, data, &[], at.key("data"))),
         }
     }
 }

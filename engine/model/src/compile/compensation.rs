@@ -80,7 +80,7 @@ impl Compiler<'_> {
     fn compensates_by_default(&self, node: NodeId, is_asked: bool) -> bool {
         let scope = self.scope_at(node);
         let takes_any_fault = scope.on_fault.iter().any(|&handler| {
-            matches!(&self.program[handler].kind, NodeKind::OnFault(handler) if handler.fault.is_none())
+            matches!(&self.program[handler].kind, NodeKind::OnFault(handler) if handler.fault.is_none() && handler.takes.is_none())
         });
         let on_termination = scope.on_terminate.is_none() && node != NodeId::ROOT;
         let on_compensation = is_asked && scope.on_compensate.is_none();

@@ -1,5 +1,7 @@
 //! Flows, switches and loops.
 
+use tabane_expr::Purpose;
+
 use super::formula::blank;
 use super::variables::Implicit;
 use super::{At, Compiler};
@@ -126,7 +128,7 @@ impl<'d> Compiler<'d> {
     }
 
     fn count(&mut self, source: &Option<String>, at: At<'d>) -> Option<Formula> {
-        let formula = self.optional_formula(source, at)?;
+        let formula = self.formula_for(Purpose::Count, source.as_ref()?, &[], at);
         self.check_constant(&formula, at, "Give a whole number.", |value| {
             value.to_int().map(drop)
         });

@@ -1,14 +1,14 @@
 //! Listeners, messages, signals and correlation.
 
-use tabane_expr::{Expression, Text, quote};
+use tabane_expr::{Purpose, Text, quote};
 
 use super::formula::blank;
 use super::{At, Compiler, Role, Set, Table};
 use crate::definition as d;
 use crate::diagnostic::Quoted;
 use crate::program::{
-    Binding, Correlation, Declared, Escalate, Formula, HandlerBody, Listener, NodeId, NodeKind,
-    Output, Reply, SendMessage, Signal, Trigger,
+    Binding, Correlation, Declared, Escalate, Exchange, Formula, HandlerBody, Listener, NodeId,
+    NodeKind, Output, Reply, Scope, SendMessage, Signal, Trigger,
 };
 
 impl<'d> Compiler<'d> {
@@ -16,6 +16,7 @@ impl<'d> Compiler<'d> {
         let mut listener =
             self.named_listener(Trigger::Message, &receive.message, at.key("message"));
         listener.start = receive.start;
+        listener.exchange = self.exchange(&receive.exchange, at);
         listener.correlate = self.correlations(&receive.correlate, at);
         self.check_computed_name(&listener, at.key("message"));
         listener.output = self.output(&receive.output, "message", at);
@@ -88,11 +89,11 @@ impl<'d> Compiler<'d> {
         at: At<'d>,
     ) -> Box<Listener> {
         self.refuse_output(output, at);
-        self.formula(
-            &["var:get(", &quote(&change.variable), ")"].concat(),
-            &[],
-            at.key("change").key("variable"),
-        );
+        let read = match self.program.language {
+            Some(_) => ["$", &change.variable].concat(),
+            None => ["var:get(", &quote(&change.variable), ")"].concat(),
+        };
+        self.formula(&read, &[], at.key("change").key("variable"));
         listener(Trigger::Change {
             variable: change.variable.as_str().into(),
             only: change.only,
@@ -141,7 +142,12 @@ impl<'d> Compiler<'d> {
                 break;
             };
             let mut listener = self.handler_listener(node, handler, pick);
-            listener.body = self.handler_body(node, &handler.body, &handler.variable);
+            listener.body = self.handler_body(node, &handler.body, &handler.variable, None);
+            let body = listener.body.node.filter(|_| pick.is_none());
+            if let Some(body) = body.filter(|&body| self.program[body].as_scope().is_some()) {
+                self.scope = Some(body);
+            }
+            listener.exchange = self.exchange(&handler.exchange, self.facts[node].at);
             self.node_mut(node).kind = NodeKind::OnEvent(listener);
             self.node_mut(node).origin = super::text(&handler.origin);
             self.close(node);
@@ -168,7 +174,7 @@ impl<'d> Compiler<'d> {
                 _ => continue,
             };
             let twin = seen.insert(name, handler);
-            if twin.is_some_and(|twin| in_pick || twin.correlate == handler.correlate) {
+            if twin.is_some_and(|twin| twin.correlate == handler.correlate) {
                 let at = self.element(&handler.id, at).key(handler.trigger.name());
                 self.duplicate("duplicate-handler", handler.trigger.name(), name, at);
             }
@@ -222,6 +228,8 @@ impl<'d> Compiler<'d> {
             .suggest("Remove the branch. To start by time, use `startTimers`.");
         } else if !handler.correlate.is_empty() {
             self.no_effect(at.key("correlate"), "without a `message`", "Remove it.");
+        } else if handler.exchange.is_some() {
+            self.no_effect(at.key("exchange"), "without a `message`", "Remove it.");
         }
         if matches!(
             listener.trigger,
@@ -239,6 +247,7 @@ impl<'d> Compiler<'d> {
     pub(super) fn reply(&mut self, reply: &'d d::Reply, at: At<'d>) -> Reply {
         Reply {
             message: reply.message.as_str().into(),
+            exchange: self.exchange(&reply.exchange, at),
             data: self.payload(&reply.data, at.key("data")),
             fault: self.optional_name(&reply.fault, at.key("fault")),
             correlate: self.correlations(&reply.correlate, at),
@@ -269,6 +278,21 @@ impl<'d> Compiler<'d> {
             escalation: self.name(&escalate.escalation, at.key("escalation")),
             data: self.payload(&escalate.data, at.key("data")),
         }
+    }
+
+    fn exchange(&mut self, name: &Option<String>, at: At<'d>) -> Option<Exchange> {
+        let name = name.as_deref()?;
+        let declares = |(_, scope): &(_, &Scope)| scope.exchanges.iter().any(|it| **it == *name);
+        let Some((scope, _)) = self.scopes().find(declares) else {
+            let known = self.scopes().flat_map(|(_, scope)| &scope.exchanges);
+            let guess = self.guess(name, &mut known.map(|it| &**it));
+            let message = format!("the exchange {} is unknown", Quoted(name));
+            self.error(at.key("exchange"), "unknown-exchange", &message)
+                .offer(guess.as_deref(), "Declare it in a scope's `exchanges`.");
+            return None;
+        };
+        let name = name.into();
+        Some(Exchange { scope, name })
     }
 
     /// The correlations of the open node.
@@ -337,7 +361,8 @@ impl<'d> Compiler<'d> {
     }
 
     fn correlation_key(&mut self, source: &str, at: At<'d>) -> Formula {
-        let Some(expression) = self.parsed(Expression::parse(source), at) else {
+        let Some(expression) = self.parsed(self.parse(source, Purpose::Key, &["message"]), at)
+        else {
             return blank();
         };
         for name in expression
@@ -381,7 +406,8 @@ impl<'d> Compiler<'d> {
         for node in self.nodes() {
             match &mut self.node_mut(node).kind {
                 NodeKind::Await(listener) | NodeKind::OnEvent(listener) => {
-                    listener.expects_reply = matches!(&listener.trigger, Trigger::Message(name) if replied.contains(name));
+                    listener.expects_reply = listener.exchange.is_some()
+                        || matches!(&listener.trigger, Trigger::Message(name) if replied.contains(name));
                 }
                 NodeKind::Reply(reply) if !received.contains(&reply.message) => {
                     let name = reply.message.clone();
@@ -427,6 +453,7 @@ fn listener(trigger: Trigger) -> Box<Listener> {
         start: false,
         lasting: false,
         expects_reply: false,
+        exchange: None,
         interrupting: false,
         correlate: Vec::new(),
         output: Output::Assign(Vec::new()),

@@ -2,7 +2,10 @@
 //!
 //! `given` is the names that the place of use gives, such as `result`.
 
-use tabane_expr::{EvalError, Expression, Fact, Name, Place, SyntaxError, Value, is_identifier};
+use tabane_expr::{
+    EvalError, Expression, Fact, Language, Name, Place, Purpose, SyntaxError, Value, is_identifier,
+    quote,
+};
 
 use super::{At, Compiler, Role};
 use crate::definition::{self as d, ValueType};
@@ -25,11 +28,21 @@ const BLANK: &str = "blank";
 
 impl<'d> Compiler<'d> {
     pub(super) fn formula(&mut self, source: &str, given: &[&str], at: At<'d>) -> Formula {
-        self.resolve(Expression::parse(source), given, at)
+        self.formula_for(Purpose::Value, source, given, at)
+    }
+
+    pub(super) fn formula_for(
+        &mut self,
+        purpose: Purpose,
+        source: &str,
+        given: &[&str],
+        at: At<'d>,
+    ) -> Formula {
+        self.resolve(self.parse(source, purpose, given), given, at)
     }
 
     pub(super) fn condition(&mut self, source: &str, given: &[&str], at: At<'d>) -> Formula {
-        let formula = self.formula(source, given, at);
+        let formula = self.formula_for(Purpose::Condition, source, given, at);
         self.check_constant(
             &formula,
             at,
@@ -40,7 +53,7 @@ impl<'d> Compiler<'d> {
     }
 
     pub(super) fn template(&mut self, source: &str, at: At<'d>) -> Formula {
-        self.resolve(Expression::parse_template(source), &[], at)
+        self.formula_for(Purpose::Template, source, &[], at)
     }
 
     /// A template that gives the name of something.
@@ -114,12 +127,12 @@ impl<'d> Compiler<'d> {
 
     fn syntax_error(&mut self, error: SyntaxError, at: At<'d>) {
         let advice = error.suggestion.map(|advice| sentence(&advice));
+        let example = match self.program.language {
+            Some(_) => "An expression reads like `$order/amount > 1000 and $approved`.",
+            None => "An expression reads like `amount > 1000 && approved`.",
+        };
         self.error(at, "expression-syntax", &error.message)
-            .suggest(
-                advice
-                    .as_deref()
-                    .unwrap_or("An expression reads like `amount > 1000 && approved`."),
-            )
+            .suggest(advice.as_deref().unwrap_or(example))
             .span = Some(error.span);
     }
 
@@ -252,10 +265,51 @@ impl<'d> Compiler<'d> {
     ) -> Vec<Assignment> {
         let mut assignments = Vec::with_capacity(list.len());
         for (assignment, at) in at.each(key, list) {
+            if let Some(language) = self.program.language.clone() {
+                assignments.extend(self.foreign_assignment(&*language, assignment, given, at));
+                continue;
+            }
             let to = self.target(&assignment.to, given, at.key("to"));
             assignments.push(self.assignment(Some(to), &assignment.value, given, at.key("value")));
         }
         assignments
+    }
+
+    /// The language works out the whole new value of the variable, so the kernel knows nothing of its places.
+    fn foreign_assignment(
+        &mut self,
+        language: &dyn Language,
+        d::Assignment { to, value }: &d::Assignment,
+        given: &[&str],
+        at: At<'d>,
+    ) -> Option<Assignment> {
+        let (to_at, value_at) = (at.key("to"), at.key("value"));
+        let variable = language.variable_of(to, &|name| self.xml_type(name, &[]));
+        let variable = self.parsed(variable, to_at)?;
+        let written = self.bind(&variable, to, &[], to_at);
+        if let Binding::Declared(variable) = written {
+            self.usage(variable).is_set = true;
+        }
+        let expression =
+            language.parse_assignment(to, value, &|name| self.xml_type(name, &[]), &|name| {
+                self.xml_type(name, given)
+            });
+        let expression = self.parsed(expression, value_at)?;
+        let mut bindings = vec![written.clone()];
+        for name in &expression.names()[1..] {
+            bindings.push(self.read(name, value, given, value_at));
+        }
+        Some(Assignment {
+            to: Some(Target {
+                place: self.parsed(Place::parse(&quote(&variable.text)), to_at)?,
+                bindings: vec![written],
+            }),
+            value: Formula {
+                expression,
+                bindings,
+            },
+            writes: false,
+        })
     }
 
     fn assignment(
@@ -265,7 +319,7 @@ impl<'d> Compiler<'d> {
         given: &[&str],
         at: At<'d>,
     ) -> Assignment {
-        let value = self.resolve_with_writes(Expression::parse(source), given, at);
+        let value = self.resolve_with_writes(self.parse(source, Purpose::Value, given), given, at);
         let writes = value.expression.writes();
         if writes {
             self.write_by_name();

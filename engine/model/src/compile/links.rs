@@ -1,6 +1,6 @@
 //! Links and joins, by the rules of WS-BPEL 2.0, section 11.6. Cycles are found in `order`.
 
-use tabane_expr::{Expression, is_identifier};
+use tabane_expr::{Purpose, is_identifier};
 
 use super::{At, Compiler, Role, Set, Table};
 use crate::definition as d;
@@ -183,7 +183,9 @@ impl<'d> Compiler<'d> {
         numbers: &Table<&str, Option<LinkId>>,
         at: At<'d>,
     ) {
-        let Some(expression) = self.parsed(Expression::parse(source), at) else {
+        // It sees links, and no variable.
+        self.scope = None;
+        let Some(expression) = self.parsed(self.parse(source, Purpose::Condition, &[]), at) else {
             return;
         };
         if expression

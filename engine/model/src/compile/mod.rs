@@ -12,6 +12,7 @@ mod formula;
 mod gateways;
 mod graph;
 mod ids;
+mod language;
 mod links;
 mod merge;
 mod order;
@@ -33,6 +34,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use tabane_expr::Text;
 
+pub use self::language::{XmlSupport, parse_key};
 use self::place::{At, Element};
 use self::variables::Usage;
 use crate::definition::{self as d, Definition, JoinFailure};
@@ -50,9 +52,12 @@ pub struct Compiled {
 /// Validates a definition and, if it has no errors, makes it ready to run.
 pub fn compile(definition: &Definition) -> Compiled {
     let mut compiler = Compiler::new(definition);
-    compiler.process(definition);
+    let has_language = compiler.choose_language(definition.xml.as_ref());
+    if has_language {
+        compiler.process(definition);
+    }
     // Past a limit, a part of the tree is left out, and references to it would all be reported.
-    if !compiler.past_limit {
+    if has_language && !compiler.past_limit {
         compiler.check_placement();
         compiler.resolve_starts(definition);
         compiler.pair_events();
@@ -165,6 +170,8 @@ impl<'d> Compiler<'d> {
                 starter_groups: texts(&definition.starter_groups),
                 expression_errors: definition.expression_errors,
                 uncaught_faults: definition.uncaught_faults,
+                exclusive_receives: definition.exclusive_receives,
+                language: None,
                 nodes: Vec::new(),
                 links: Vec::new(),
                 edges: Vec::new(),

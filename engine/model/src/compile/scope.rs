@@ -58,13 +58,14 @@ impl<'d> Compiler<'d> {
         implicit: &[Implicit<'d>],
         at: At<'d>,
     ) -> NodeId {
-        let inherited = self
-            .scopes()
-            .next()
-            .is_none_or(|(_, around)| around.default_compensation);
+        let around = self.scopes().next().map(|(_, around)| around);
+        let inherited = around.map_or((true, false), |around| {
+            (around.default_compensation, around.exit_on_standard_fault)
+        });
         let node = self.open(id, None, role, at);
         self.node_mut(node).hidden = true;
-        self.enter_scope(node, implicit).default_compensation = inherited;
+        let scope = self.enter_scope(node, implicit);
+        (scope.default_compensation, scope.exit_on_standard_fault) = inherited;
         node
     }
 
@@ -74,6 +75,8 @@ impl<'d> Compiler<'d> {
             open: false,
             captures: false,
             correlation_sets: Vec::new(),
+            exchanges: Vec::new(),
+            exit_on_standard_fault: false,
             isolated: false,
             default_compensation: true,
             body: node,
@@ -105,6 +108,14 @@ impl<'d> Compiler<'d> {
         (scope.open, scope.captures) = (source.open, source.captures);
         scope.isolated = source.isolated;
         scope.default_compensation = source.default_compensation;
+        scope.exit_on_standard_fault = source.exit_on_standard_fault;
+        for (name, at) in at.each("exchanges", &source.exchanges) {
+            let name = self.name(name, at);
+            if self.scope_at(node).exchanges.contains(&name) {
+                self.duplicate("duplicate-name", "exchange", &name, at);
+            }
+            self.scope_mut(node).exchanges.push(name);
+        }
         if source.captures && !source.open {
             self.no_effect(
                 at.key("captures"),
@@ -157,7 +168,7 @@ impl<'d> Compiler<'d> {
     fn check_faults(&mut self, handlers: &'d [d::FaultHandler], at: At<'d>) {
         let mut taken = Set::default();
         for (handler, at) in at.each("onFault", handlers) {
-            if !taken.insert(handler.fault.as_deref().unwrap_or_default()) {
+            if !taken.insert((handler.fault.as_deref().unwrap_or_default(), &handler.xml)) {
                 let message = match &handler.fault {
                     Some(fault) => {
                         format!("the fault {} has a handler here already", Quoted(fault))
@@ -176,9 +187,13 @@ impl<'d> Compiler<'d> {
             return NodeId::ROOT;
         };
         let fault = self.optional_name(&handler.fault, self.facts[node].at.key("fault"));
-        let body = self.handler_body(node, &handler.body, &handler.variable);
+        let xml = self.check_xml_type(&handler.xml, self.facts[node].at.key("xml"));
+        let takes = (xml.zip(self.program.language.as_ref()))
+            .and_then(|(xml, language)| language.take_fault_data(xml).ok());
+        let body = self.handler_body(node, &handler.body, &handler.variable, xml);
         self.node_mut(node).kind = NodeKind::OnFault(OnFault {
             fault,
+            takes,
             cancelable: handler.cancelable,
             body,
         });
@@ -205,9 +220,11 @@ impl<'d> Compiler<'d> {
         handler: NodeId,
         body: &'d Option<Activity>,
         variable: &'d Option<String>,
+        xml: Option<&'d str>,
     ) -> HandlerBody {
         let at = self.facts[handler].at;
-        let implicit = Implicit::of(variable, "variable", at);
+        let mut implicit = Implicit::of(variable, "variable", at);
+        implicit.iter_mut().for_each(|it| it.xml = xml);
         let Some(body) = body else {
             if variable.is_some() {
                 self.no_effect(

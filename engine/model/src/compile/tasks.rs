@@ -36,6 +36,7 @@ impl<'d> Compiler<'d> {
             candidate_groups: self.people(&task.candidate_groups, "candidateGroups", at),
             owner: self.person(&task.owner, at.key("owner")),
             priority: self.checked_template(
+                tabane_expr::Purpose::Template,
                 &task.priority,
                 at.key("priority"),
                 priority,

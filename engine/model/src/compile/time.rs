@@ -1,6 +1,6 @@
 //! Timers and durations.
 
-use tabane_expr::{Cycle, EvalError, Period, Value};
+use tabane_expr::{Cycle, EvalError, Period, Purpose, Value};
 
 use super::{At, Compiler};
 use crate::definition as d;
@@ -26,20 +26,30 @@ impl<'d> Compiler<'d> {
         let date = "Write a date such as `2030-01-31T09:00:00Z`.";
         let cycle = "Write `PT1H`, `R3/PT10M` or a cron pattern such as `0 9 * * MON-FRI`.";
         Timer {
-            after: self.checked_template(&timer.after, at.key("after"), DURATION, is_duration),
-            at: self.checked_template(&timer.at, at.key("at"), date, |value| {
+            after: self.checked_template(
+                Purpose::Duration,
+                &timer.after,
+                at.key("after"),
+                DURATION,
+                is_duration,
+            ),
+            at: self.checked_template(Purpose::Date, &timer.at, at.key("at"), date, |value| {
                 value.to_timestamp().map(drop)
             }),
-            every: self.checked_template(&timer.every, at.key("every"), cycle, |value| {
-                Ok(Cycle::parse(&value.to_text()).map(drop)?)
-            }),
+            every: self.checked_template(
+                Purpose::Duration,
+                &timer.every,
+                at.key("every"),
+                cycle,
+                |value| Ok(Cycle::parse(&value.to_text()).map(drop)?),
+            ),
             zone: self.optional_name(&timer.zone, at.key("zone")),
         }
     }
 
     pub(super) fn due(&mut self, source: &Option<String>, at: At<'d>) -> Option<Formula> {
         let advice = "Write a duration such as `P2D`, or a date such as `2030-01-31`.";
-        self.checked_template(source, at, advice, |value| {
+        self.checked_template(Purpose::Template, source, at, advice, |value| {
             match value
                 .to_text()
                 .trim_start()
@@ -53,12 +63,13 @@ impl<'d> Compiler<'d> {
 
     pub(super) fn checked_template(
         &mut self,
+        purpose: Purpose,
         source: &Option<String>,
         at: At<'d>,
         advice: &str,
         check: fn(&Value) -> Result<(), EvalError>,
     ) -> Option<Formula> {
-        let formula = self.optional_template(source, at)?;
+        let formula = self.formula_for(purpose, source.as_ref()?, &[], at);
         self.check_constant(&formula, at, advice, check);
         Some(formula)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tabane_expr::is_identifier;
+use tabane_expr::{Purpose, Text, is_identifier};
 
 use super::{At, Compiler, text};
 use crate::definition as d;
@@ -12,6 +12,7 @@ use crate::program::{Declared, NodeId, Variable};
 /// A variable that a loop or a handler gives its body.
 pub struct Implicit<'d> {
     name: &'d str,
+    pub xml: Option<&'d str>,
     at: At<'d>,
 }
 
@@ -19,6 +20,7 @@ impl<'d> Implicit<'d> {
     pub fn of(name: &'d Option<String>, key: &'d str, at: At<'d>) -> Option<Self> {
         name.as_deref().map(|name| Self {
             name,
+            xml: None,
             at: at.key(key),
         })
     }
@@ -36,6 +38,7 @@ impl<'d> Compiler<'d> {
     pub(super) fn declare_implicit(&mut self, scope: NodeId, implicit: &Implicit<'d>) {
         let variable = Variable {
             value_type: d::ValueType::Any,
+            xml: implicit.xml.map(Text::from),
             label: None,
             initial: None,
             input: None,
@@ -52,13 +55,16 @@ impl<'d> Compiler<'d> {
                 let advice = "Declare the variable on the process, or remove this.";
                 self.no_effect(at.key("input"), "on a variable of an inner scope", advice);
             }
-            let initial = self.optional_formula(&source.initial, at.key("initial"));
+            let xml = self.check_xml_type(&source.xml, at.key("xml"));
+            let initial = (source.initial.as_ref())
+                .map(|it| self.formula_for(Purpose::Initial(xml), it, &[], at.key("initial")));
             if let Some(initial) = &initial {
                 self.check_constant_type(initial, source.value_type, at.key("initial"));
             }
             let is_set = start_gives_any || initial.is_some() || source.input.is_some();
             let variable = Variable {
                 value_type: source.value_type,
+                xml: xml.map(Text::from),
                 label: text(&source.label),
                 initial,
                 input: source.input,
@@ -76,7 +82,8 @@ impl<'d> Compiler<'d> {
         is_set: bool,
         at: At<'d>,
     ) {
-        if !is_identifier(name) && (name.is_empty() || !self.scope_at(scope).open) {
+        let takes_any_name = self.scope_at(scope).open || self.program.language.is_some();
+        if !is_identifier(name) && (name.is_empty() || !takes_any_name) {
             self.error(
                 at,
                 "invalid-name",

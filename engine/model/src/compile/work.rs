@@ -99,6 +99,10 @@ impl<'d> Compiler<'d> {
                 "Remove one of the two.",
             );
         }
+        if call.output_sees_called && self.program.language.is_some() {
+            let advice = "Remove it, and read the variables as `$result.name`.";
+            self.no_effect(at.key("outputSeesCalled"), "with `xml`", advice);
+        }
         Call {
             process: self.name_template(&call.process, at.key("process")),
             business_key: self.optional_template(&call.business_key, at.key("businessKey")),

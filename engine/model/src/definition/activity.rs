@@ -52,7 +52,7 @@ pub enum Kind {
     Graph(Graph),
     Gateway(Gateway),
     Receive(Receive),
-    Reply(Reply),
+    Reply(Box<Reply>),
     Send(SendMessage),
     Signal(Signal),
     Wait(Wait),

@@ -25,6 +25,9 @@ pub struct Variable {
     /// Writing a value of another type fails. Null fits every type.
     #[serde(rename = "type", default, skip_serializing_if = "is_default")]
     pub value_type: ValueType,
+    /// Its type where the definition has `xml`, such as `message shop:order` or `type xsd:int`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub xml: Option<String>,
     /// The name that people see in forms.
     #[serde(default, skip_serializing_if = "is_default")]
     pub label: Option<String>,

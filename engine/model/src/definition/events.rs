@@ -15,6 +15,9 @@ pub struct Receive {
     /// The message creates the instance.
     #[serde(default, skip_serializing_if = "is_default")]
     pub start: bool,
+    /// The exchange in which the sender awaits a reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exchange: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub correlate: Vec<Correlation>,
     /// Writes over `message`. By default each of its fields goes to the variable of that name.
@@ -29,6 +32,9 @@ pub struct Receive {
 pub struct Reply {
     /// The name of the message that is answered.
     pub message: String,
+    /// The exchange in which that message was taken.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exchange: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub data: Option<Payload>,
     /// Answers with a fault of this name.
@@ -194,6 +200,9 @@ pub struct EventHandler {
     /// Goes on listening after the body has ended, for as long as other handlers of the scope are running.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lasting: bool,
+    /// The exchange in which the sender awaits a reply. A scope's handler may name one of its own body.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exchange: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub correlate: Vec<Correlation>,
     /// A variable of the handler that holds the event's data.
@@ -215,6 +224,7 @@ impl EventHandler {
             trigger,
             interrupting: false,
             lasting: false,
+            exchange: None,
             correlate: Vec::new(),
             variable: None,
             output: None,

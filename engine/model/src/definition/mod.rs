@@ -7,6 +7,7 @@ mod events;
 mod graph;
 mod scope;
 mod work;
+mod xml;
 
 pub use activity::*;
 pub use control::*;
@@ -15,6 +16,7 @@ pub use events::*;
 pub use graph::*;
 pub use scope::*;
 pub use work::*;
+pub use xml::*;
 
 use serde::{Deserialize, Serialize};
 use tabane_model_derive::Read;
@@ -69,10 +71,16 @@ pub struct Definition {
     /// What a fault that no handler takes leads to.
     #[serde(default = "Failure::fault", skip_serializing_if = "Failure::is_fault")]
     pub uncaught_faults: Failure,
+    /// A message that two activities of an instance are both waiting for is a fault. By default the one that has
+    /// waited longest takes it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exclusive_receives: bool,
     #[serde(flatten)]
     pub scope: Scope,
     #[serde(flatten)]
     pub handlers: Handlers,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub xml: Option<Xml>,
 }
 
 impl Definition {
@@ -93,11 +101,13 @@ impl Definition {
             starter_groups: Vec::new(),
             expression_errors: Failure::Incident,
             uncaught_faults: Failure::Fault,
+            exclusive_receives: false,
             scope: Scope {
                 body: Box::new(body),
                 ..Scope::default()
             },
             handlers: Handlers::default(),
+            xml: None,
         }
     }
 }

@@ -22,6 +22,12 @@ pub struct Scope {
     pub captures: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub correlation_sets: Vec<CorrelationSet>,
+    /// Names that pair messages with their replies. Each message must be answered by the end of the scope.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exchanges: Vec<String>,
+    /// A standard fault other than `joinFailure` that reaches the scope ends the instance, as an `exit` does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exit_on_standard_fault: bool,
     /// No other isolated scope of the instance runs at the same time, not even while this one waits.
     #[serde(default, skip_serializing_if = "is_default")]
     pub isolated: bool,
@@ -39,6 +45,8 @@ impl Default for Scope {
             open: false,
             captures: false,
             correlation_sets: Vec::new(),
+            exchanges: Vec::new(),
+            exit_on_standard_fault: false,
             isolated: false,
             default_compensation: true,
             body: Box::default(),
@@ -98,6 +106,9 @@ pub struct FaultHandler {
     /// A variable of the handler that holds the fault's `name`, `message` and `data`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub variable: Option<String>,
+    /// Takes only faults whose data has this XML type. The variable then holds that data alone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub xml: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub body: Option<Activity>,
 }

@@ -233,11 +233,20 @@ impl<T: Read> Read for Vec<T> {
 
 impl Read for Payload {
     fn read(reader: &mut Reader, token: Option<TokenId>) -> Self {
+        match token.is_some_and(|token| reader.document.raw(token) == "{") {
+            true => Self::Fields(IndexMap::read(reader, token)),
+            false => Self::Value(String::read(reader, token)),
+        }
+    }
+}
+
+impl Read for IndexMap<String, String> {
+    fn read(reader: &mut Reader, token: Option<TokenId>) -> Self {
         let document = reader.document;
-        let Some(object) = token.filter(|&token| document.raw(token) == "{") else {
-            return Self::Value(String::read(reader, token));
-        };
         let mut fields = IndexMap::new();
+        let Some(object) = reader.container(token, "{") else {
+            return fields;
+        };
         for key in document.members(object) {
             let name = String::read(reader, Some(key));
             if fields
@@ -247,6 +256,6 @@ impl Read for Payload {
                 reader.duplicate(key);
             }
         }
-        Self::Fields(fields)
+        fields
     }
 }

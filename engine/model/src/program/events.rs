@@ -13,8 +13,9 @@ pub struct Listener {
     pub computed_name: Option<Formula>,
     /// Its message creates the instance.
     pub start: bool,
-    /// Some `reply` of the program answers a message of this name.
+    /// It has an exchange, or some `reply` of the program answers a message of this name.
     pub expects_reply: bool,
+    pub exchange: Option<Exchange>,
     pub interrupting: bool,
     pub lasting: bool,
     pub correlate: Vec<Correlation>,
@@ -72,9 +73,17 @@ pub struct Correlation {
     pub on_result: bool,
 }
 
+/// An exchange that a scope declares.
+#[derive(Debug)]
+pub struct Exchange {
+    pub scope: NodeId,
+    pub name: Text,
+}
+
 #[derive(Debug)]
 pub struct Reply {
     pub message: Text,
+    pub exchange: Option<Exchange>,
     pub data: Option<Payload>,
     pub fault: Option<Text>,
     pub correlate: Vec<Correlation>,

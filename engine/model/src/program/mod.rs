@@ -16,11 +16,12 @@ pub use scope::*;
 pub use work::*;
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use tabane_expr::Text;
+use tabane_expr::{Language, Text};
 
 use crate::definition::{Failure, GatewayType, HistoryLevel};
 
@@ -50,6 +51,9 @@ pub struct Program {
     pub starter_groups: Vec<Text>,
     pub expression_errors: Failure,
     pub uncaught_faults: Failure,
+    pub exclusive_receives: bool,
+    /// The language of its expressions, if that is not our own.
+    pub language: Option<Arc<dyn Language>>,
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
     pub edges: Vec<Edge>,
@@ -182,6 +186,14 @@ impl Node {
     pub fn as_listener(&self) -> Option<&Listener> {
         match &self.kind {
             NodeKind::Await(listener) | NodeKind::OnEvent(listener) => Some(listener),
+            _ => None,
+        }
+    }
+
+    pub fn as_message_listener(&self) -> Option<(&Text, &Listener)> {
+        let listener = self.as_listener()?;
+        match &listener.trigger {
+            Trigger::Message(name) => Some((name, listener)),
             _ => None,
         }
     }

@@ -1,6 +1,8 @@
 //! Ways around the compiled tree that running an instance needs.
 
-use super::{EdgeId, Node, NodeId, NodeKind, Program, Scope, Timer, Trigger};
+use tabane_expr::{Text, Value};
+
+use super::{EdgeId, Listener, Node, NodeId, NodeKind, Program, Scope, Timer, Trigger};
 
 impl Program {
     /// The activity that a hidden scope is wrapped around, or the node itself.
@@ -28,20 +30,23 @@ impl Program {
     }
 
     /// The handler of a scope that takes a fault.
-    pub fn fault_handler(&self, scope: &Scope, fault: &str) -> Option<NodeId> {
-        self.named_or_general(&scope.on_fault, fault, |node| match &node.kind {
-            NodeKind::OnFault(handler) => Some(handler.fault.as_deref()),
+    pub fn fault_handler(&self, scope: &Scope, fault: &str, data: &Value) -> Option<NodeId> {
+        self.named_or_general(&scope.on_fault, fault, &|node| match &node.kind {
+            NodeKind::OnFault(handler) if handler.taken(data) != Some(Value::Null) => {
+                Some(handler.fault.as_deref())
+            }
             _ => None,
         })
     }
 
     /// The handler of a scope that takes an escalation.
     pub fn escalation_handler(&self, scope: &Scope, escalation: &str) -> Option<NodeId> {
-        self.named_or_general(&scope.on_event, escalation, |node| {
-            match &node.as_listener()?.trigger {
-                Trigger::Escalation(name) => Some(name.as_deref()),
-                _ => None,
-            }
+        self.named_or_general(&scope.on_event, escalation, &|node| match &node
+            .as_listener()?
+            .trigger
+        {
+            Trigger::Escalation(name) => Some(name.as_deref()),
+            _ => None,
         })
     }
 
@@ -49,7 +54,7 @@ impl Program {
         &self,
         handlers: &[NodeId],
         name: &str,
-        takes: fn(&Node) -> Option<Option<&str>>,
+        takes: &dyn Fn(&Node) -> Option<Option<&str>>,
     ) -> Option<NodeId> {
         let taking = |name| handlers.iter().find(|&&it| takes(&self[it]) == Some(name));
         taking(Some(name)).or_else(|| taking(None)).copied()
@@ -64,6 +69,11 @@ impl Program {
                 let scope = self[outer].as_scope()?;
                 (scope.body == inner || scope.on_event.contains(&inner)).then_some(scope)
             })
+    }
+
+    /// The listeners for messages, each with the name of its message.
+    pub fn message_listeners(&self) -> impl Iterator<Item = (&Text, &Listener)> {
+        self.nodes.iter().filter_map(Node::as_message_listener)
     }
 
     /// The timers that start instances, each with where those begin.

@@ -2,7 +2,7 @@
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use tabane_expr::Text;
+use tabane_expr::{Expression, Text, Timestamp, Value};
 
 use super::{Formula, NodeId};
 use crate::definition::{Presence, ValueType};
@@ -14,6 +14,9 @@ pub struct Scope {
     pub open: bool,
     pub captures: bool,
     pub correlation_sets: Vec<CorrelationSet>,
+    pub exchanges: Vec<Text>,
+    /// A wrapper has the setting of the scope around it.
+    pub exit_on_standard_fault: bool,
     pub isolated: bool,
     /// A wrapper has the setting of the scope around it.
     pub default_compensation: bool,
@@ -35,6 +38,7 @@ pub struct Scope {
 #[derive(Debug)]
 pub struct Variable {
     pub value_type: ValueType,
+    pub xml: Option<Text>,
     pub label: Option<Text>,
     /// Sees the scope's earlier variables, and those of the scopes around it.
     pub initial: Option<Formula>,
@@ -52,8 +56,18 @@ pub struct CorrelationSet {
 #[derive(Debug)]
 pub struct OnFault {
     pub fault: Option<Text>,
+    /// What its variable gets from the data of a fault. It does not take one for which that is null.
+    pub takes: Option<Expression>,
     pub cancelable: bool,
     pub body: HandlerBody,
+}
+
+impl OnFault {
+    /// What it takes of a fault's data, if it goes by the type of that.
+    pub fn taken(&self, data: &Value) -> Option<Value> {
+        let taken = (self.takes.as_ref()?).evaluate(&[Some(data.clone())], Timestamp::default());
+        Some(taken.unwrap_or_default())
+    }
 }
 
 /// What a fault or event handler runs.

@@ -1,6 +1,7 @@
 //! The store and its views, on a real Postgres.
 
 mod archive;
+mod bpel;
 mod connections;
 mod flowable;
 mod hcsc;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tabane_expr::{Text, Value};
-use tabane_kernel::{Handle, Input, Relayed};
+use tabane_kernel::{Fault, Handle, Input, Relayed};
 
 use super::{Failures, InstanceRecord, Parent, Stepped};
 use crate::error::Result;
@@ -42,13 +42,17 @@ impl Transaction<'_> {
             .map(|caller| caller.wait.id.owner)
     }
 
-    pub(super) fn would_caller_take(&mut self, parent: Option<Parent>, fault: &str) -> bool {
+    pub(super) fn would_caller_take(&mut self, parent: Option<Parent>, fault: &Fault) -> bool {
         self.callers(parent)
             .iter()
             .any(|Caller { definition, wait }| {
                 let program = &definition.program;
                 let mut scopes = program.working_scopes(wait.place.node);
-                scopes.any(|scope| program.fault_handler(scope, fault).is_some())
+                scopes.any(|scope| {
+                    program
+                        .fault_handler(scope, &fault.name, &fault.data)
+                        .is_some()
+                })
             })
     }
 

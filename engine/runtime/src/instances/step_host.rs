@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tabane_expr::{Fact, Text, TimeZones, Value};
-use tabane_kernel::{FunctionOutcome, Host, Part, PartId};
+use tabane_kernel::{Fault, FunctionOutcome, Host, Part, PartId};
 use tabane_model::program::Declared;
 
 use super::Parent;
@@ -60,7 +60,7 @@ impl Host for StepHost<'_, '_> {
         self.parent.is_some()
     }
 
-    fn would_caller_take(&mut self, fault: &str) -> bool {
+    fn would_caller_take(&mut self, fault: &Fault) -> bool {
         self.transaction.would_caller_take(self.parent, fault)
     }
 
@@ -83,6 +83,7 @@ impl Host for StepHost<'_, '_> {
             Fact::Definition => Some(format!("{}:{version}:{id}", program.id).into()),
             Fact::Tenant => Some(tenant.clone()),
             Fact::User => self.transaction.caller.user.clone(),
+            Fact::ServerUrl => self.transaction.environment.server_url(),
             Fact::Variables | Fact::ActivityId | Fact::ActivityName | Fact::Process => None,
         };
         text.map_or(Value::Null, Value::Text)

@@ -91,7 +91,7 @@ impl Transaction<'_> {
         }
     }
 
-    fn mailbox(&mut self, tenant: &Text, name: &str, mailbox: &str) -> Arc<Mailbox> {
+    pub(super) fn mailbox(&mut self, tenant: &Text, name: &str, mailbox: &str) -> Arc<Mailbox> {
         self.get(&mailbox_key(tenant, name, mailbox))
             .unwrap_or_default()
     }
@@ -115,7 +115,7 @@ impl Transaction<'_> {
         let mailboxes = match keys.first() {
             Some((correlation, key)) => vec![claim_name(&set_name(program, correlation.set), key)],
             None => {
-                let is_open = program.unaddressed_messages.contains(&name);
+                let is_open = !listener.start && program.unaddressed_messages.contains(&name);
                 let by_key = stepped.business_key.as_ref().map(business_key_mailbox);
                 let other = by_key.or_else(|| is_open.then(|| UNADDRESSED.into()));
                 [instance_mailbox(stepped.id)]
@@ -204,7 +204,8 @@ impl Transaction<'_> {
             return Ok(());
         };
         self.take_from_mailboxes(&message);
-        self.deliver(&wait, &mut MessageRecord::clone(&message), Failures::Record)
+        let taken = &mut MessageRecord::clone(&message);
+        self.deliver_unless_contested(&wait, taken, &message.mailboxes, Failures::Record)
     }
 
     /// The oldest receiver in the first of the mailboxes that has one for the message.

@@ -2,6 +2,7 @@
 
 mod direct;
 mod mailboxes;
+mod rivals;
 mod routing;
 
 pub use direct::{DeliverEvent, StartByMessage};
@@ -102,6 +103,16 @@ pub struct Message {
     /// The fault that it was answered with.
     pub fault: Option<Fault>,
     pub sent_at: Timestamp,
+}
+
+impl Message {
+    /// Whether nothing more will come of it.
+    pub fn is_settled(&self) -> bool {
+        !matches!(
+            self.state,
+            MessageState::Waiting | MessageState::AwaitingReply
+        )
+    }
 }
 
 impl MessageRecord {
@@ -319,6 +330,14 @@ impl Transaction<'_> {
             fault,
             ..message
         });
+    }
+
+    /// Answers a message that no activity could take.
+    fn turn_away(&mut self, message: &mut MessageRecord, fault: Fault) {
+        message.mailboxes.clear();
+        (message.state, message.fault) = (MessageState::Answered, Some(fault));
+        message.expires_at = Some(self.message_expiry());
+        self.conclude_message(message.clone());
     }
 
     fn conclude_message(&mut self, message: MessageRecord) {

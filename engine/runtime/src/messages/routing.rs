@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tabane_expr::{Expression, Text};
+use tabane_expr::Text;
 use tabane_model::definition::Initiate;
-use tabane_model::program::{Listener, Node, Trigger};
+use tabane_model::program::Trigger;
 
 use super::mailboxes::{UNADDRESSED, business_key_mailbox, instance_mailbox};
 use super::{MessageRecord, MessageState};
@@ -44,20 +44,11 @@ fn route_key(tenant: &Text, name: &Text) -> Key {
 
 /// The key that an expression finds in a message. A message that is meant for others may have none.
 pub(super) fn key_of(source: &str, message: &MessageRecord) -> Option<Text> {
-    let key = Expression::parse(source)
+    let key = tabane_model::parse_key(source)
         .ok()?
         .evaluate(&[Some(message.data.clone())], message.sent_at)
         .ok()?;
     (!key.is_null()).then(|| key.to_key())
-}
-
-fn message_listener(node: &Node) -> Option<(&Text, &Listener)> {
-    let listener = node.as_listener()?;
-    if let Trigger::Message(name) = &listener.trigger {
-        Some((name, listener))
-    } else {
-        None
-    }
 }
 
 impl Transaction<'_> {
@@ -73,7 +64,7 @@ impl Transaction<'_> {
                 self.edit_or_default(&route_key(&definition.tenant, name), set_start);
             }
         }
-        for (name, listener) in program.nodes.iter().filter_map(message_listener) {
+        for (name, listener) in program.message_listeners() {
             self.edit_or_default(&route_key(&definition.tenant, name), |route: &mut Route| {
                 route.takes_unaddressed |= program.unaddressed_messages.contains(name);
                 if listener.start {
@@ -142,7 +133,7 @@ impl Transaction<'_> {
                 .or_else(|| address.business_key.as_ref().map(business_key_mailbox)),
         );
 
-        if mailboxes.is_empty() && route.takes_unaddressed {
+        if route.takes_unaddressed && address.instance.is_none() && address.business_key.is_none() {
             mailboxes.push(UNADDRESSED.into());
         }
 
@@ -152,7 +143,7 @@ impl Transaction<'_> {
                 message.expires_at = Some(self.message_expiry());
                 return self.leave_in_mailboxes(message, mailboxes);
             }
-            return self.deliver(&receiver, message, failures);
+            return self.deliver_unless_contested(&receiver, message, &mailboxes, failures);
         }
         let starts: Vec<&str> = route
             .starts
@@ -214,6 +205,12 @@ impl Transaction<'_> {
         let id = self.with_budget_to_arrive(|transaction| {
             transaction.start_instance(&definition, new, failures)
         })?;
+        let instance = self.instance(id)?;
+        if instance.ended_at.is_some() {
+            message.receiver = Some(id);
+            self.turn_away(message, instance.state.fault_for_senders());
+            return Ok(());
+        }
         match self.start_listener(&definition, id, &message.name)? {
             Some(receiver) => self.deliver(&receiver, message, failures),
             // It stopped on an incident before it could listen, and finds the message once it is repaired.
@@ -230,7 +227,8 @@ impl Transaction<'_> {
         let instance = self.instance(id)?;
         let activities = self.look_into(&instance, |view| view.activities())?;
         let mut listening = activities.iter().filter(|live| {
-            message_listener(&definition.program[live.record.node])
+            definition.program[live.record.node]
+                .as_message_listener()
                 .is_some_and(|(name, listener)| listener.start && name == message)
         });
         let waits = listening

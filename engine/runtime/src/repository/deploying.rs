@@ -41,7 +41,7 @@ struct Compiled {
 }
 
 /// Translates a file, given its name and content, if it is of a format that the translator knows.
-pub type Translator = fn(&str, &[u8]) -> Option<Translation>;
+pub type Translator<'a> = &'a dyn Fn(&str, &[u8]) -> Option<Translation>;
 
 /// The source and the program of each definition in a file.
 type Definitions = Vec<(Arc<[u8]>, Program)>;
@@ -68,10 +68,10 @@ fn invalid_definition(resource: &str, problem: impl std::fmt::Display) -> Error 
 impl Deploy {
     /// Compiles the `*.tabane.json` files among the resources.
     pub fn new(resources: Vec<Resource>) -> Result<Self> {
-        Self::translating(resources, |_, _| None)
+        Self::translating(resources, &|_, _| None)
     }
 
-    /// The same, and also the files of other formats, such as `tabane_bpmn::translate` knows.
+    /// The same, and also the files of other formats, as `tabane_formats::deploy` does.
     pub fn translating(resources: Vec<Resource>, translate: Translator) -> Result<Self> {
         check_upload(
             resources
@@ -119,7 +119,7 @@ impl Deploy {
         }
         if programs.is_empty() {
             return Err(Error::invalid(
-                "a deployment needs a definition, in a file whose name ends in .tabane.json or, where BPMN is read, in .bpmn or .bpmn20.xml",
+                "a deployment needs a definition, in a file whose name ends in .tabane.json or, where BPMN and BPEL are read, in .bpmn, .bpmn20.xml or .bpel",
             ));
         }
         Ok(Self {

@@ -58,13 +58,15 @@ pub struct DefinitionRecord {
 
 impl DefinitionRecord {
     pub fn compile(&self) -> Result<Program> {
-        let invalid = || {
+        let compiled = tabane_model::load(&self.source);
+        compiled.program.ok_or_else(|| {
+            let mut errors = compiled.diagnostics.iter().filter(|it| it.is_error());
+            let cause = errors.next().map_or("", |it| &it.message);
             Error::storage(format_args!(
-                "the stored definition {} is not valid",
+                "the stored definition {} cannot run: {cause}",
                 self.id
             ))
-        };
-        tabane_model::load(&self.source).program.ok_or_else(invalid)
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use tabane_runtime::compose::All;
 use tabane_runtime::incidents::{IncidentQuery, MoveInstance, RetryIncident, SkipActivity};
 use tabane_runtime::instances::{GetActivities, Instance, SetVariables};
 use tabane_runtime::jobs::{CompleteJob, GetJob};
-use tabane_runtime::messages::{GetMessage, Message, MessageQuery, MessageState, SendMessage};
+use tabane_runtime::messages::{GetMessage, Message, MessageQuery, SendMessage};
 use tabane_runtime::migration::{Migrate, MigrationReport};
 use tabane_runtime::purge::{Purge, Purged};
 use tabane_runtime::repository::{DeleteDraft, Draft, DraftQuery, GetDraft, SaveDraft};
@@ -186,35 +186,13 @@ async fn work_in_progress(
         .map(Json)
 }
 
-fn is_settled(message: &Message) -> bool {
-    !matches!(
-        message.state,
-        MessageState::Waiting | MessageState::AwaitingReply
-    )
-}
-
 async fn send(
     call: Call,
     (Params(wait), Json(request)): (Params<Wait>, Json<SendMessage>),
 ) -> Result<Json<Message>> {
     let wait = wait.duration()?;
     let sent = call.execute(request).await?;
-    if is_settled(&sent) || wait.is_zero() {
-        return Ok(Json(sent));
-    }
-    // It has been sent, whatever comes of looking for its reply.
-    let later = call
-        .until(
-            wait,
-            || call.get(GetMessage { message: sent.id }),
-            is_settled,
-        )
-        .await;
-    let duplicate = sent.duplicate;
-    Ok(Json(Message {
-        duplicate,
-        ..later.unwrap_or(sent)
-    }))
+    Ok(Json(call.settled(sent, wait).await))
 }
 
 async fn message(call: Call, Params(wait): Params<Wait>) -> Result<Json<Message>> {
@@ -222,7 +200,7 @@ async fn message(call: Call, Params(wait): Params<Wait>) -> Result<Json<Message>
     call.until(
         wait.duration()?,
         || call.get(GetMessage { message }),
-        is_settled,
+        Message::is_settled,
     )
     .await
     .map(Json)

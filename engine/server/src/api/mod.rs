@@ -9,6 +9,7 @@ mod instances;
 mod management;
 mod operations;
 mod repository;
+mod soap;
 mod starts;
 mod subscriptions;
 mod tasks;
@@ -30,6 +31,7 @@ pub fn router() -> OpenApiRouter<AppState> {
     routes.group(PROCESS_API, "Management", management::routes);
     routes.group(PROCESS_API, "Identity", identity::routes);
     routes.group(PROCESS_API, "Extensions", extensions::routes);
+    routes.group(PROCESS_API, "SOAP", soap::routes);
     routes.group(PROCESS_API, "Engine", operations::routes);
     routes.group("/external-job-api", "External workers", workers::routes);
     routes.finish()

@@ -145,7 +145,7 @@ fn compile(files: Vec<EncodedFile>) -> Result<Deploy> {
     let resources: Vec<Resource> = files.into_iter().map(decode).collect::<Result<_>>()?;
     match &resources[..] {
         [only] if only.name.is_empty() => Deploy::definition(&only.content),
-        _ => Deploy::translating(resources, tabane_bpmn::translate),
+        _ => tabane_formats::deploy(resources),
     }
 }
 

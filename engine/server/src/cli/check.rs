@@ -1,40 +1,32 @@
 //! `tabane check`.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context;
 use clap::Args;
 use serde_json::json;
-use tabane_bpmn::{Reading, Topic};
-use tabane_model::{Diagnostic, Severity};
+use tabane_bpmn::Topic;
+use tabane_model::{Diagnostic, Severity, Translation};
 use tabane_runtime::Text;
-use tabane_runtime::limits::MAX_UPLOAD_BYTES;
+use tabane_runtime::repository::Resource;
 
+use super::files::{Gathered, gather, is_definition};
 use super::{Output, exit_code, plain};
 
 #[derive(Args)]
 pub struct Check {
+    /// Definitions, BPMN files, BPEL processes, or folders or archives of them.
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
 
-/// Reads just enough of an oversized file for it to be refused.
-pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| {
-            file.take(MAX_UPLOAD_BYTES as u64 + 1)
-                .read_to_end(&mut bytes)
-        })
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(bytes)
-}
-
 /// `file:line:column: error[code]: message`, as editors and CI systems read it.
 pub fn locate(path: &Path, diagnostic: &Diagnostic) -> String {
+    if diagnostic.file.is_some() {
+        return format!("{diagnostic}\n");
+    }
     let gap = if diagnostic.position.is_some() {
         ""
     } else {
@@ -43,42 +35,51 @@ pub fn locate(path: &Path, diagnostic: &Diagnostic) -> String {
     format!("{}:{gap}{diagnostic}\n", path.display())
 }
 
-/// A file of any format, as far as it could be read.
+/// A file of any format, a folder or an archive, as far as it could be read.
 #[derive(Default)]
 pub struct Loaded {
-    pub content: Vec<u8>,
+    pub resources: Vec<Resource>,
     /// The id of each process, and its definition in our own format.
     pub processes: Vec<(Text, Vec<u8>)>,
     diagnostics: Vec<Diagnostic>,
-    topics: Vec<Topic>,
+    topics: Vec<(PathBuf, Topic)>,
 }
 
 fn load(path: &Path) -> anyhow::Result<Loaded> {
-    let content = read(path)?;
-    if !tabane_bpmn::is_bpmn_name(&path.to_string_lossy()) {
-        let compiled = tabane_model::load(&content);
-        let processes = Vec::from_iter(compiled.program.map(|it| (it.id, content.clone())));
-        return Ok(Loaded {
-            content,
-            processes,
-            diagnostics: compiled.diagnostics,
-            topics: Vec::new(),
-        });
+    let Gathered { root, resources } = gather(path)?;
+    let is_alone = path.is_file() && resources.len() == 1 && root != path;
+    let importable = LazyCell::new(|| tabane_formats::importable(&resources));
+    let mut loaded = Loaded::default();
+    let definitions = resources.iter();
+    for Resource { name, content } in definitions.filter(|it| is_alone || is_definition(&it.name)) {
+        let mut translation = Translation::default();
+        if tabane_bpel::is_bpel_name(name) {
+            translation = tabane_bpel::translate(name, &importable);
+        } else if tabane_bpmn::is_bpmn_name(name) {
+            let reading = tabane_bpmn::read(content);
+            translation = reading.translation;
+            let topics = reading.topics.into_iter();
+            (loaded.topics).extend(topics.map(|it| (root.join(&**name), it)));
+        } else {
+            let compiled = tabane_model::load(content);
+            translation.diagnostics = compiled.diagnostics;
+            (loaded.processes).extend(compiled.program.map(|it| (it.id, content.to_vec())));
+        }
+        let processes = translation.processes.into_iter();
+        (loaded.processes).extend(processes.map(|it| (it.program.id, it.source.into_bytes())));
+        for mut diagnostic in translation.diagnostics {
+            let file = root.join(diagnostic.file.as_deref().unwrap_or(name));
+            diagnostic.file = (file != path).then(|| file.display().to_string());
+            loaded.diagnostics.push(diagnostic);
+        }
     }
-    let Reading {
-        translation,
-        topics,
-    } = tabane_bpmn::read(&content);
-    let processes = translation.processes.into_iter();
-    let processes = processes
-        .map(|it| (it.program.id, it.source.into_bytes()))
-        .collect();
-    Ok(Loaded {
-        content,
-        processes,
-        diagnostics: translation.diagnostics,
-        topics,
-    })
+    let is_empty = loaded.processes.is_empty() && loaded.diagnostics.is_empty();
+    anyhow::ensure!(
+        !is_empty,
+        "it holds no definition, BPMN file or BPEL process"
+    );
+    loaded.resources = resources.clone();
+    Ok(loaded)
 }
 
 /// Reads a file for another command, with its diagnostics on standard error. It has at least one process.
@@ -88,7 +89,7 @@ pub fn load_valid(path: &Path) -> anyhow::Result<Loaded> {
         eprint!("{}", locate(path, diagnostic));
     }
     anyhow::ensure!(
-        !loaded.processes.is_empty(),
+        !loaded.diagnostics.iter().any(Diagnostic::is_error),
         "{} has errors",
         path.display()
     );
@@ -111,7 +112,7 @@ fn diagnose(path: &Path) -> Loaded {
 }
 
 /// The migration report: each topic that needs a worker, and where it is used.
-fn report_topics(uses: &[(&Path, Topic)]) -> String {
+fn report_topics(uses: &[(PathBuf, Topic)]) -> String {
     let mut by_topic: BTreeMap<&str, String> = BTreeMap::new();
     for (
         path,
@@ -157,8 +158,9 @@ impl Check {
                 errors += usize::from(diagnostic.is_error());
                 warnings += usize::from(!diagnostic.is_error());
             }
-            files.push(json!({ "file": path.to_string_lossy(), "diagnostics": diagnostics, "topics": topics }));
-            uses.extend(topics.into_iter().map(|topic| (&**path, topic)));
+            let listed = Vec::from_iter(topics.iter().map(|(_, topic)| topic));
+            files.push(json!({ "file": path.to_string_lossy(), "diagnostics": diagnostics, "topics": listed }));
+            uses.extend(topics);
         }
         text += &report_topics(&uses);
         text += &format!(

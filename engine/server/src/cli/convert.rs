@@ -13,7 +13,7 @@ use super::{Output, plain};
 
 #[derive(Args)]
 pub struct Convert {
-    /// A BPMN file or a definition.
+    /// A BPMN file, a BPEL process or a definition.
     #[arg(value_name = "IN")]
     source: PathBuf,
     /// A name that ends in .bpmn, .bpmn20.xml or .json.
@@ -60,6 +60,10 @@ impl Convert {
         let source = self.chosen(load_valid(&self.source)?)?;
         let definition =
             tabane_model::read(&source).map_err(|_| anyhow!("the definition cannot be read"))?;
+        ensure!(
+            is_json || definition.xml.is_none(),
+            "a process that works on XML has no BPMN form. Give the result a name that ends in .tabane.json"
+        );
         let (text, omissions, graphs) = if is_json {
             let (converted, graphs) = to_blocks_where_possible(&definition);
             (converted.to_json(), Vec::new(), graphs)

@@ -29,7 +29,7 @@ pub struct Deploy {
 
 impl Deploy {
     pub async fn run(self, output: Output) -> anyhow::Result<ExitCode> {
-        let content = check::load_valid(&self.file)?.content;
+        let resources = check::load_valid(&self.file)?.resources;
         let name = self
             .file
             .file_name()
@@ -45,9 +45,15 @@ impl Deploy {
             .no_proxy()
             .timeout(SERVER_PATIENCE)
             .build()?;
-        let form = Form::new()
-            .percent_encode_noop()
-            .part("file", Part::bytes(content).file_name(name.clone()));
+        let stem = name.split('.').find(|part| !part.is_empty());
+        let mut form = Form::new().percent_encode_noop();
+        if let Some(stem) = stem {
+            form = form.text("deploymentName", stem.to_owned());
+        }
+        for resource in resources {
+            let part = Part::bytes(resource.content.to_vec());
+            form = form.part("file", part.file_name(resource.name.to_string()));
+        }
         let request = client.post(url).multipart(form);
         let request = match (
             std::env::var("TABANE_TOKEN"),

@@ -4,6 +4,7 @@ mod archive;
 mod check;
 mod convert;
 mod deploy;
+mod files;
 mod maintenance;
 mod run;
 mod serve;
@@ -39,7 +40,7 @@ enum Command {
     Serve(Box<Settings>),
     /// Report the errors and warnings in definitions.
     Check(check::Check),
-    /// Write a definition as BPMN, or a BPMN process as blocks.
+    /// Write a definition as BPMN, or a BPMN or BPEL process as blocks.
     Convert(convert::Convert),
     /// Run one instance of a definition in memory.
     Run(run::Run),
@@ -96,6 +97,7 @@ pub async fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let output = Output { json };
     crate::tls::install_provider();
+    tabane_bpel::install();
     let outcome = match command {
         Command::Serve(settings) => serve::serve(*settings, output).await,
         Command::Check(check) => Ok(check.run(output)),

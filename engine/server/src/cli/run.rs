@@ -8,14 +8,16 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::Args;
 use serde_json::json;
+use tabane_model::Program;
 use tabane_runtime::incidents::IncidentQuery;
 use tabane_runtime::instances::{GetInstance, Instance, StartInstance};
 use tabane_runtime::jobs::{JobQuery, JobState};
-use tabane_runtime::repository::Deploy;
+use tabane_runtime::messages::{GetMessage, MessageState, SendMessage};
+use tabane_runtime::repository::{Deploy, GetOutline};
 use tabane_runtime::store::key_value::MemoryStore;
 use tabane_runtime::tasks::TaskQuery;
 use tabane_runtime::{
-    Caller, Engine, Environment, Id, InstanceState, Paging, SystemEnvironment, Text, Value,
+    Caller, Engine, Environment, Id, InstanceState, Map, Paging, SystemEnvironment, Text, Value,
 };
 
 use super::{Output, check, exit_code, plain, with_progress};
@@ -30,6 +32,10 @@ pub struct Run {
     /// A variable to start with. A value that is not JSON is text. Repeatable.
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = parse_variable)]
     variables: Vec<(Text, Value)>,
+
+    /// The message that starts it, whose parts are the variables. By default, the first that can.
+    #[arg(long, env = "TABANE_MESSAGE", value_name = "NAME")]
+    message: Option<Text>,
 
     /// How long to wait for timers and HTTP calls.
     #[arg(
@@ -58,24 +64,61 @@ impl Run {
         let host = Host::start(
             Arc::new(MemoryStore::default()),
             Services::new(&self.services)?,
+            None,
         )
         .await?;
         let (engine, caller) = (&host.engine, Caller::default());
+        let mut definitions = Vec::new();
         for (_, definition) in &processes {
-            engine
-                .execute(&caller, Deploy::definition(definition)?)
-                .await?;
+            let deploy = Deploy::definition(definition)?;
+            definitions.extend(engine.execute(&caller, deploy).await?.definitions);
         }
-        let start = StartInstance {
-            process: processes[0].0.clone(),
-            variables: self.variables.into_iter().collect(),
-            ..StartInstance::default()
+        let definition = definitions[0].id;
+        let program = engine
+            .get(&caller, GetOutline { definition })
+            .await?
+            .program;
+        let variables: Map = self.variables.into_iter().collect();
+        let (id, sent) = match self.message.or_else(|| starting_message(&program)) {
+            Some(name) => {
+                let message = SendMessage {
+                    name,
+                    data: variables.into(),
+                    process: Some(program.id.clone()),
+                    ..SendMessage::default()
+                };
+                let sent = engine.execute(&caller, message).await?;
+                (
+                    sent.instance.context("the message started nothing")?,
+                    Some(sent),
+                )
+            }
+            None => {
+                let start = StartInstance {
+                    process: program.id.clone(),
+                    variables,
+                    ..StartInstance::default()
+                };
+                (engine.execute(&caller, start).await?.id, None)
+            }
         };
-        let id = engine.execute(&caller, start).await?.id;
         let instance = with_progress("Running", settle(&host, id, self.wait)).await?;
         let waiting = what_waits(engine).await?;
 
+        let answer = match sent {
+            Some(sent) if !sent.is_settled() => {
+                Some(engine.get(&caller, GetMessage { message: sent.id }).await?)
+            }
+            sent => sent,
+        };
+        let answer = answer.filter(|it| it.state == MessageState::Answered);
+        let reply = answer.map(|it| {
+            it.fault
+                .map_or(json!(it.reply), |fault| json!({ "fault": fault }))
+        });
+
         let mut lines = vec![format!("{:?}", instance.state)];
+        lines.extend(reply.iter().map(|reply| format!("reply: {reply}")));
         lines.extend(
             instance
                 .fault
@@ -92,10 +135,15 @@ impl Run {
         let lines: Vec<String> = lines.iter().map(|line| plain(line)).collect();
         output.print(
             &lines.join("\n"),
-            &json!({ "instance": instance, "waiting": waiting }),
+            &json!({ "instance": instance, "waiting": waiting, "reply": reply }),
         );
         Ok(exit_code(instance.state == InstanceState::Completed))
     }
+}
+
+fn starting_message(program: &Program) -> Option<Text> {
+    let (name, _) = program.message_listeners().find(|(_, it)| it.start)?;
+    Some(name.clone())
 }
 
 /// Waits until the instance has ended, or nothing more will happen in time.

@@ -27,7 +27,7 @@ impl Simulate {
         let program = compiled.program.context("the definition has errors")?;
         let beside_load = |name: &str| {
             let path = self.load.parent().unwrap_or(&self.load).join(name);
-            check::read(&path).map_err(|error| format!("{error:#}"))
+            super::files::read(&path).map_err(|error| format!("{error:#}"))
         };
         let mut last_told = Instant::now();
         let mut progress = |share: f64| {
@@ -36,7 +36,7 @@ impl Simulate {
                 eprintln!("simulating: {:.0}%", share * 100.0);
             }
         };
-        let load = check::read(&self.load)?;
+        let load = super::files::read(&self.load)?;
         let report = capacity::simulate(&program, &load, &beside_load, &SystemZones, &mut progress)
             .map_err(|problems| {
                 let located: String = problems

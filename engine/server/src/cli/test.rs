@@ -161,7 +161,7 @@ impl Outcome {
     }
 
     async fn play(&mut self, file: &Path, definitions: &mut Definitions) -> anyhow::Result<()> {
-        let bytes = check::read(file)?;
+        let bytes = super::files::read(file)?;
         let scenario = Scenario::read(&bytes).map_err(|problems| {
             anyhow::Error::msg(
                 problems

@@ -48,7 +48,7 @@ struct Input {
     follow_redirects: Option<bool>,
 }
 
-struct Request {
+pub(super) struct Request {
     method: Method,
     url: Url,
     headers: HeaderMap,
@@ -118,6 +118,23 @@ impl Request {
         })
     }
 
+    pub(super) fn post(url: Url, headers: HeaderMap, body: String) -> Self {
+        Self {
+            method: Method::POST,
+            url,
+            headers,
+            body: Some(body),
+            fail_on: None,
+            is_tolerant: false,
+            follows_redirects: true,
+        }
+    }
+
+    fn answered(&self, response: &Response) -> String {
+        let origin = self.url.origin().ascii_serialization();
+        format!("{origin} answered {}", response.status())
+    }
+
     /// Returns whether the response was a redirect.
     fn follow(&mut self, response: &Response) -> anyhow::Result<bool> {
         let status = response.status().as_u16();
@@ -163,6 +180,31 @@ pub async fn read_bounded(
     Ok(Some(bytes))
 }
 
+pub(super) async fn read_body(
+    request: &Request,
+    response: &mut Response,
+) -> anyhow::Result<Vec<u8>> {
+    let bytes = read_bounded(response, MAX_RESPONSE_BYTES).await?;
+    let limit = MAX_RESPONSE_BYTES >> 20;
+    bytes.with_context(|| format!("{} with more than {limit} MiB", request.answered(response)))
+}
+
+fn may_pass(status: u16) -> bool {
+    matches!(status, 408 | 425 | 429 | 500..)
+}
+
+/// What a status leads to that is neither a success nor a fault.
+pub(super) fn failed(request: &Request, response: &Response) -> Outcome {
+    let message = request.answered(response);
+    if request.fail_on.is_none() && !may_pass(response.status().as_u16()) {
+        return Outcome::Incident(message);
+    }
+    let pause = response.headers().get(header::RETRY_AFTER);
+    let seconds = pause.and_then(|it| it.to_str().ok()?.parse::<u32>().ok());
+    let millis = seconds.map(|it| i64::from(it).min(MAX_RETRY_AFTER_SECONDS) * 1_000);
+    Outcome::Retry(message, millis.map(Period::from_millis))
+}
+
 pub struct Services {
     client: Client,
     allowed: Vec<AllowedHost>,
@@ -204,7 +246,11 @@ impl Services {
         }
     }
 
-    fn failure(&self, error: anyhow::Error) -> Outcome {
+    pub(super) fn redact(&self, text: &str) -> String {
+        self.credentials.redact(text)
+    }
+
+    pub(super) fn failure(&self, error: anyhow::Error) -> Outcome {
         match error.downcast::<reqwest::Error>() {
             Ok(error) => Outcome::Retry(format!("{:#}", anyhow!(error.without_url())), None),
             Err(error) => Outcome::Incident(self.credentials.redact(&format!("{error:#}"))),
@@ -217,8 +263,21 @@ impl Services {
         assignment: &Assignment,
         keeps_result: bool,
     ) -> anyhow::Result<Outcome> {
+        let response = self.send(&mut request, assignment).await?;
+        if response.status().is_success() && !keeps_result {
+            return Ok(Outcome::Result(Value::Null));
+        }
+        self.interpret(&request, response).await
+    }
+
+    /// Gives the answer that is no redirect.
+    pub(super) async fn send(
+        &self,
+        request: &mut Request,
+        assignment: &Assignment,
+    ) -> anyhow::Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
-            let Request { method, url, .. } = &request;
+            let Request { method, url, .. } = &*request;
             let origin = url.origin().ascii_serialization();
             ensure!(
                 self.allowed.iter().any(|host| host.admits(url)),
@@ -236,11 +295,8 @@ impl Services {
                 builder = builder.body(body.clone());
             }
             let response = builder.send().await?;
-            if response.status().is_success() && !keeps_result {
-                return Ok(Outcome::Result(Value::Null));
-            }
             if !request.follow(&response)? {
-                return self.interpret(&request, response).await;
+                return Ok(response);
             }
         }
         bail!("the service redirected more than {MAX_REDIRECTS} times")
@@ -252,26 +308,14 @@ impl Services {
         mut response: Response,
     ) -> anyhow::Result<Outcome> {
         let status = response.status();
-        let message = format!(
-            "{} answered {status}",
-            request.url.origin().ascii_serialization()
-        );
+        let message = request.answered(&response);
         let is_fault = match (status.as_u16(), &request.fail_on) {
             (200..=299, _) => false,
             (code, Some(failing)) if !failing.contains(&code) => false,
-            (_, Some(_)) | (408 | 425 | 429 | 500.., _) => {
-                let pause = response.headers().get(header::RETRY_AFTER);
-                let seconds = pause.and_then(|it| it.to_str().ok()?.parse::<u32>().ok());
-                let millis = seconds.map(|it| i64::from(it).min(MAX_RETRY_AFTER_SECONDS) * 1_000);
-                return Ok(Outcome::Retry(message, millis.map(Period::from_millis)));
-            }
-            (..=399 | 401 | 403 | 407, _) => bail!(message),
-            _ => true,
+            (code @ 400.., None) if !may_pass(code) && !matches!(code, 401 | 403 | 407) => true,
+            _ => return Ok(failed(request, &response)),
         };
-        let bytes = read_bounded(&mut response, MAX_RESPONSE_BYTES).await?;
-        let bytes = bytes.with_context(|| {
-            format!("{message} with more than {} MiB", MAX_RESPONSE_BYTES >> 20)
-        })?;
+        let bytes = read_body(request, &mut response).await?;
         let result = self
             .describe(request, &response, &bytes)
             .context(message.clone())?;

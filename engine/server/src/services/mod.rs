@@ -1,7 +1,8 @@
-//! Serves the jobs of the topic `http` by making the call that each one's input describes.
+//! Serves the jobs of the topics `http` and `soap` by making the call that each one's input describes.
 
 mod access;
 mod call;
+mod soap;
 
 pub use access::AllowedHost;
 pub use call::{Services, read_bounded};
@@ -10,10 +11,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tabane_model::program::{NodeKind, Output};
+use tabane_model::program::{NodeKind, Output, Program};
 use tabane_runtime::jobs::{Assignment, CompleteJob, FailJob, Job};
-use tabane_runtime::repository::GetOutline;
+use tabane_runtime::repository::{GetOutline, Outline};
 use tabane_runtime::{Caller, Engine, ErrorCode, Notice, Result, WorkId};
+use tabane_xmlexpr::SOAP_TOPIC;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
@@ -68,34 +70,36 @@ async fn report(engine: &Engine, job: &Job, outcome: &Outcome) -> Result {
 
 /// Another job's result is written by name unless it has an `output`. But no variable is meant by an answer's
 /// `status`, and a service must not choose which variables it writes, so a call without one keeps nothing.
-async fn keeps_result(engine: &Engine, job: &Job) -> Result<bool> {
-    let (caller, definition) = (Caller::system(job.tenant.clone()), job.definition);
-    let program = engine
-        .get(&caller, GetOutline { definition })
-        .await?
-        .program;
+fn keeps_result(program: &Program, job: &Job) -> bool {
     let is_given = |output: &Output| matches!(output, Output::Assign(all) if !all.is_empty());
-    Ok(
-        match program.find(&job.activity).map(|node| &program[node].kind) {
-            Some(NodeKind::Invoke(invoke)) => {
-                is_given(&invoke.output) || invoke.correlate.iter().any(|set| set.on_result)
-            }
-            Some(NodeKind::Function(function)) => is_given(&function.output),
-            _ => true,
-        },
-    )
+    match program.find(&job.activity).map(|node| &program[node].kind) {
+        Some(NodeKind::Invoke(invoke)) => {
+            is_given(&invoke.output) || invoke.correlate.iter().any(|set| set.on_result)
+        }
+        Some(NodeKind::Function(function)) => is_given(&function.output),
+        _ => true,
+    }
 }
 
 async fn work(engine: Engine, services: Arc<Services>, assignment: Box<Assignment>) -> WorkId {
-    let keeps_result = loop {
-        match keeps_result(&engine, &assignment.job).await {
+    let job = &assignment.job;
+    let (caller, definition) = (Caller::system(job.tenant.clone()), job.definition);
+    let mut outcome = loop {
+        match engine.get(&caller, GetOutline { definition }).await {
+            Ok(Outline { program, .. }) if *job.topic == *SOAP_TOPIC => {
+                break services.call_soap(&assignment, &program).await;
+            }
+            Ok(Outline { program, .. }) => {
+                break services
+                    .call(&assignment, keeps_result(&program, job))
+                    .await;
+            }
             Err(error) if error.code == ErrorCode::Storage => {
                 tokio::time::sleep(PAUSE_AFTER_FAILURE).await
             }
-            answer => break answer.unwrap_or(true),
+            Err(error) => break Outcome::Incident(error.message.clone()),
         }
     };
-    let mut outcome = services.call(&assignment, keeps_result).await;
     while let Err(error) = report(&engine, &assignment.job, &outcome).await {
         match (error.code, &outcome) {
             (ErrorCode::Storage | ErrorCode::StorageFull, _) => {

@@ -1,6 +1,7 @@
 //! Flowable's own worker clients, unchanged.
 
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use serde_json::json;
 
@@ -9,7 +10,10 @@ use crate::support::{PASSWORD, eventually};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/clients");
 
-async fn serves_jobs(modules: &str, program: &str, script: &str) {
+/// Node or Python, with the clients installed.
+pub fn client(modules: &str, program: &str) -> Command {
+    static INSTALLING: Mutex<()> = Mutex::new(());
+    let _alone = INSTALLING.lock();
     let installed = Command::new("make")
         .args(["--silent", modules])
         .current_dir(FOLDER)
@@ -18,6 +22,15 @@ async fn serves_jobs(modules: &str, program: &str, script: &str) {
         installed.unwrap().success(),
         "{modules} could not be installed"
     );
+    let mut command = Command::new(program);
+    command
+        .current_dir(FOLDER)
+        .envs([("PYTHONPATH", "python_modules"), ("no_proxy", "127.0.0.1")]);
+    command
+}
+
+async fn serves_jobs(modules: &str, program: &str, script: &str) {
+    let mut worker = client(modules, program);
     let handler = json!({ "id": "soldOut", "fault": "soldOut", "variable": "fault",
         "body": { "id": "keep", "kind": "assign", "set": [{ "to": "sum", "value": "fault.data.left" }] } });
     let api = Api::with(json!({ "id": "a", "kind": "invoke", "topic": "order", "retry": { "delay": "PT1H" }, "onFault": [handler] })).await;
@@ -28,10 +41,8 @@ async fn serves_jobs(modules: &str, program: &str, script: &str) {
     }
 
     // The worker stops when its input closes, which a failing test does too.
-    let mut worker = Command::new(program)
+    let mut worker = worker
         .args([script, &api.server.url, "worker", PASSWORD])
-        .current_dir(FOLDER)
-        .envs([("PYTHONPATH", "python_modules"), ("no_proxy", "127.0.0.1")])
         .stdin(Stdio::piped())
         .spawn()
         .unwrap();

@@ -18,7 +18,11 @@ pub struct Api {
 
 impl Api {
     pub async fn start() -> Self {
-        let server = Arc::new(TestServer::start().await);
+        Self::start_with(&[]).await
+    }
+
+    pub async fn start_with(flags: &[&str]) -> Self {
+        let server = Arc::new(TestServer::start_with(flags).await);
         let client = server.stranger().http;
         Self {
             server,

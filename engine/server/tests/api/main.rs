@@ -12,6 +12,7 @@ mod instances;
 mod lists;
 mod openapi;
 mod repository;
+mod soap;
 #[path = "../support/mod.rs"]
 mod support;
 mod tasks;

@@ -138,3 +138,16 @@ impl<'a> Host<'a> for Outside<'_, 'a> {
         self.admit(self.environment.call(name, arguments)?)
     }
 }
+
+/// The length of the expression before a closing brace.
+pub fn expression_length(text: &str) -> Option<usize> {
+    let mut quote = None;
+    text.find(|character| {
+        match (quote, character) {
+            (None, '"' | '\'') => quote = Some(character),
+            _ if quote == Some(character) => quote = None,
+            _ => {}
+        }
+        quote.is_none() && character == '}'
+    })
+}

@@ -124,6 +124,7 @@ mod table {
     const MESSAGE: Field = typed("/message", "Message", Text, "").required();
     const SIGNAL: Field = typed("/signal", "Signal", Text, "").required();
     const BUSINESS_KEY: Field = typed("/businessKey", "Business key", Text, "${order.id}").advanced();
+    const EXCHANGE: Field = typed("/exchange", "Exchange of the reply", Code, "").advanced();
     const STARTS: Field = check("/start", "Starts the process");
     const WHEN: Field = typed("/when", "Condition", Code, "Always");
     const ENDS: [Field; 2] = [field("/from", "From", Reference).required(), field("/to", "To", Reference).required()];
@@ -198,6 +199,7 @@ mod table {
         field("/variables", "Variables", List("Variable", NEW_VARIABLE, &[
             typed("/name", "Name", Code, "amount").required(),
             TYPE,
+            typed("/xml", "XML type", Code, "type xsd:int"),
             typed("/initial", "Initial value", Code, "null"),
             LABEL,
             field("/input", "Start form", Select(&[("", "Not on it"), ("optional", "Optional"), ("required", "Required")])),
@@ -209,6 +211,8 @@ mod table {
         ])).advanced(),
         check("/open", "Keep undeclared variables").advanced(),
         check("/captures", "Keep what is written inside it").advanced(),
+        typed("/exchanges", "Exchanges of messages and replies", Lines, "One per line").advanced(),
+        check("/exitOnStandardFault", "End the instance on a standard fault").advanced(),
         check("/isolated", "Isolate from other scopes").advanced(),
         field("/defaultCompensation", "Compensate inner scopes by default", Check(true)).advanced(),
     ];
@@ -229,6 +233,14 @@ mod table {
         field("/expressionErrors", "A failing expression is", Select(&[("incident", "An incident"), ("fault", "A fault")])).advanced(),
         field("/uncaughtFaults", "An unhandled fault", Select(&[("fault", "Ends the instance"), ("incident", "Is an incident")])).advanced(),
         field("/persistent", "Instances survive a restart", Check(true)).advanced(),
+        check("/exclusiveReceives", "Two activities waiting for one message is a fault").advanced(),
+        field("/xml", "Work on XML, with XPath", Optional("{}", &[
+            field("/namespaces", "Namespace of each prefix", Map),
+            field("/serves", "Port types served, by name", Map),
+            typed("/imports", "Imported files", Lines, "One per line"),
+            typed("/base", "Path that stylesheets are relative to", Text, ""),
+            field("/files", "Text of each file", Map),
+        ])).advanced(),
         typed("/$schema", "JSON Schema address", Text, "").advanced(),
     ];
 
@@ -311,8 +323,8 @@ mod table {
             ] },
             Kind::Assign => const { &[field("/set", "Writes", WRITES).required(), typed("/run", "Expressions to run", Lines, "One per line").advanced()] },
             Kind::Wait => const { &[field("", "Wait for", OneOf(&[TIMER, ON_SIGNAL, ON_CONDITION, ON_CHANGE])), OUTPUT] },
-            Kind::Receive => &[MESSAGE, STARTS, CORRELATE, OUTPUT],
-            Kind::Reply => const { &[MESSAGE, DATA, typed("/fault", "Answer with the fault", Text, ""), CORRELATE] },
+            Kind::Receive => &[MESSAGE, STARTS, EXCHANGE, CORRELATE, OUTPUT],
+            Kind::Reply => const { &[MESSAGE, DATA, typed("/fault", "Answer with the fault", Text, ""), EXCHANGE, CORRELATE] },
             Kind::Send => const { &[MESSAGE, DATA, BUSINESS_KEY, check("/local", "To this instance itself").advanced(), CORRELATE] },
             Kind::Signal => const { &[SIGNAL, DATA, check("/local", "Reach this instance only"),
                 field("/delivery", "This instance hears it", Select(&[("later", "Once all branches wait"), ("settled", "Once the others wait"), ("now", "At once")])).advanced(),
@@ -353,9 +365,11 @@ mod table {
                 ORIGIN,
                 typed("/variable", "Variable for its data", Code, "").advanced(),
                 OUTPUT,
+                EXCHANGE,
                 CORRELATE,
             ] },
             Kind::Fault => const { &[typed("/fault", "Fault", Text, "Any fault"), typed("/variable", "Variable for the fault", Code, ""),
+                typed("/xml", "XML type of its data", Code, "Any data").advanced(),
                 check("/cancelable", "Stop if its scope is canceled").advanced(), ORIGIN] },
             Kind::Link => &[WHEN, ENDS[0], ENDS[1]],
             Kind::Edge => const { &[ENDS[0], ENDS[1], WHEN, check("/default", "Only if no other edge is taken"), check("/hidden", "Leave out of history").advanced()] },

@@ -14,10 +14,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::jobs::{AcquireJobs, Assignment};
 use tabane_runtime::limits::MAX_PAGE_SIZE;
+use tabane_runtime::messages::{GetMessage, Message};
 use tabane_runtime::repository::{GetOutline, Outline};
 use tabane_runtime::{
-    Caller, Command, Engine, Error, Id, Lookup, Page, Paging, Period, Query, Result, Role, Text,
+    Caller, Command, Engine, Error, Id, Lookup, Notice, Page, Paging, Period, Query, Result, Role,
+    Text,
 };
+use tokio::sync::broadcast::error::RecvError;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{forbidden, invalid, is_some, like, like_any_case};
@@ -291,6 +294,36 @@ impl Call {
                 .as_ref()
                 .map(|id| self.link("repository/process-definitions", id)),
             process_definition_id: id,
+        }
+    }
+
+    /// What comes of a message in time. One that this server settles is heard of without another look.
+    pub async fn settled(&self, sent: Message, wait: Duration) -> Message {
+        if sent.is_settled() || wait.is_zero() {
+            return sent;
+        }
+        let (id, mut notices) = (sent.id, self.0.state.notices.subscribe());
+        let heard = async {
+            loop {
+                match notices.recv().await.as_deref() {
+                    Ok(Notice::Message { message }) if message.id == id && message.is_settled() => {
+                        return Some(Message::clone(message));
+                    }
+                    Err(RecvError::Closed) => return None,
+                    _ => {}
+                }
+            }
+        };
+        let look = || self.get(GetMessage { message: id });
+        // The message has been sent, so a failure to look is no failure of the request.
+        let later = tokio::select! {
+            Some(message) = heard => Some(message),
+            found = self.until(wait, look, Message::is_settled) => found.ok(),
+        };
+        let duplicate = sent.duplicate;
+        Message {
+            duplicate,
+            ..later.unwrap_or(sent)
         }
     }
 

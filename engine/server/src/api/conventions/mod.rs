@@ -19,7 +19,8 @@ pub use routes::Verb::{Delete, Get, Post, Put};
 pub use routes::{Description, Routes, Verb};
 pub use variables::{Scope, Variable, VariableQuery, VariableType, Variables, show_variables};
 pub use wire::{
-    Created, Download, Empty, Files, Json, NoContent, Nulls, Params, Reply, Unused, with_millis,
+    ANY_MEDIA_TYPE, Created, Download, Empty, Files, Input, Json, NoContent, Nulls, Params, Reply,
+    Unused, query_pairs, with_millis,
 };
 
 use tabane_runtime::{Error, ErrorCode};

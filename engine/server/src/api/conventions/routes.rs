@@ -18,7 +18,7 @@ use utoipa::openapi::schema::{Object, SchemaType};
 use utoipa::openapi::{Content, Ref, RefOr, Required, ResponseBuilder, Schema};
 use utoipa_axum::router::OpenApiRouter;
 
-use super::wire::{Input, JSON, Reply, query_pairs};
+use super::wire::{ANY_MEDIA_TYPE, Input, JSON, Reply, query_pairs};
 use super::{Call, invalid};
 use crate::AppState;
 use crate::error::{ApiError, ErrorBody};
@@ -166,6 +166,7 @@ impl Endpoint {
             .and_then(|value| value.to_str().ok()?.split(';').next());
         match self.media_type {
             _ if body.is_empty() => {}
+            Some(ANY_MEDIA_TYPE) => {}
             None => return Err(invalid("this request takes no body").into()),
             Some(expected)
                 if media_type.is_some_and(|given| given.trim().eq_ignore_ascii_case(expected)) => {}

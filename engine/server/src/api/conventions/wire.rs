@@ -20,6 +20,9 @@ use super::{Call, invalid};
 pub const JSON: &str = "application/json";
 
 /// What a handler takes besides its path. A query or a body that it does not take is refused.
+/// For an input that answers a wrong type of content in its own way.
+pub const ANY_MEDIA_TYPE: &str = "*/*";
+
 pub trait Input: Sized + Send + 'static {
     const TAKES_QUERY: bool = false;
     const MEDIA_TYPE: Option<&'static str> = None;

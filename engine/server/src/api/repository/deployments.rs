@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabane_model::Diagnostic;
 use tabane_runtime::repository::{
-    DeleteDeployment, Deploy, Deployment, DeploymentQuery, GetDeployment, GetResource,
+    DeleteDeployment, Deployment, DeploymentQuery, GetDeployment, GetResource,
 };
 use tabane_runtime::store::Sort;
 use tabane_runtime::{Id, Page, Paging, Result, Role, Text, Timestamp};
 
-use super::{archives, media_type};
+use super::media_type;
 use crate::api::conventions::*;
 use crate::error::{ApiError, ApiResult};
 
@@ -143,9 +143,7 @@ async fn deploy(
         .first()
         .and_then(|file| file.name.split('.').find(|part| !part.is_empty()))
         .map(Text::from);
-    let compile = tokio::task::spawn_blocking(|| {
-        Deploy::translating(archives::unpack(files)?, tabane_bpmn::translate)
-    });
+    let compile = tokio::task::spawn_blocking(|| tabane_formats::deploy(files));
     let mut deploy = compile.await.map_err(ApiError::internal)??;
     deploy.name = request.deployment_name.or(stem);
     deploy.category = request.category;

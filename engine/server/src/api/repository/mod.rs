@@ -1,6 +1,5 @@
 //! Deployments and process definitions.
 
-mod archives;
 mod definitions;
 mod deployments;
 

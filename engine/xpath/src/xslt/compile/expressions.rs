@@ -41,19 +41,6 @@ fn is_pattern(expr: &Expr, functions: &[Function]) -> bool {
     }
 }
 
-/// The length of the expression before a closing brace.
-fn expression_length(text: &str) -> Option<usize> {
-    let mut quote = None;
-    text.find(|character| {
-        match (quote, character) {
-            (None, '"' | '\'') => quote = Some(character),
-            _ if quote == Some(character) => quote = None,
-            _ => {}
-        }
-        quote.is_none() && character == '}'
-    })
-}
-
 impl Compiler<'_> {
     pub fn share<'n>(
         &mut self,
@@ -176,7 +163,7 @@ impl Compiler<'_> {
                     format!("in `{source:.80}`: a lone `{brace}` must be written twice"),
                 )
             };
-            let length = expression_length(after)
+            let length = crate::expression_length(after)
                 .filter(|_| brace == "{")
                 .ok_or_else(lone)?;
             if !literal.is_empty() {

@@ -2,21 +2,27 @@
 
 use std::io::{Cursor, Read};
 
-use tabane_runtime::Result;
 use tabane_runtime::limits::MAX_UPLOAD_BYTES;
 use tabane_runtime::repository::Resource;
+use tabane_runtime::{Error, ErrorCode, Result};
 use zip::ZipArchive;
 
-use crate::api::conventions::invalid;
-
 const MAX_FILES: usize = 5_000;
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorCode::InvalidInput, message)
+}
+
+pub fn is_archive_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.ends_with(".zip") || name.ends_with(".bar")
+}
 
 /// The files, with each archive replaced by its contents.
 pub fn unpack(uploads: Vec<Resource>) -> Result<Vec<Resource>> {
     let (mut files, mut room) = (Vec::new(), MAX_UPLOAD_BYTES);
     for upload in uploads {
-        let name = upload.name.to_ascii_lowercase();
-        if name.ends_with(".zip") || name.ends_with(".bar") {
+        if is_archive_name(&upload.name) {
             extract(&upload.content, &mut room, &mut files)
                 .map_err(|problem| invalid(format!("{}: {problem}", upload.name)))?;
         } else {

@@ -249,7 +249,13 @@ impl<'a> Splices<'a> {
 
     /// Moves an element as it is written, but for its indentation and the prefixes that it would lose.
     pub fn transfer(&mut self, it: Element<'a>, parent: Element<'a>, before: Option<Element<'a>>) {
-        let (text, span) = (self.document.text(), it.span());
+        self.copy(it, parent, before);
+        self.remove(it);
+    }
+
+    /// Writes an element again, as [`Self::transfer`] would. It may be of another document.
+    pub fn copy(&mut self, it: Element, parent: Element<'a>, before: Option<Element<'a>>) {
+        let (text, span) = (it.document().text(), it.span());
         let (old, new) = (lead(it), self.lead_inside(parent));
         let mut changes = Vec::new();
         for inner in it.descendants().filter(|_| !old.is_empty()) {
@@ -278,13 +284,16 @@ impl<'a> Splices<'a> {
             let is_inherited = declared.declares_namespace()
                 && seen.insert(prefix)
                 && declared.span.start < span.start;
-            if is_inherited && parent.namespace_of(prefix) != Some(declared.value) {
+            let is_used = || match prefix {
+                "" => it.descendants().any(|it| it.name() == it.qualified_name()),
+                prefix => text[span.clone()].contains(&format!("{prefix}:")),
+            };
+            if is_inherited && parent.namespace_of(prefix) != Some(declared.value) && is_used() {
                 let at = 1 + it.qualified_name().len();
                 changes.push((at..at, format!(" {}", &text[declared.span])));
             }
         }
         self.put(parent, before, &spliced(&text[span], changes));
-        self.remove(it);
     }
 
     fn put(&mut self, parent: Element<'a>, before: Option<Element<'a>>, text: &str) {

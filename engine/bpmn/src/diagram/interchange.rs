@@ -1,5 +1,7 @@
 //! What a file's diagram interchange says: where each element is.
 
+use std::collections::HashSet;
+
 use tabane_xml::Element;
 
 use super::geometry::{Point, Rect};
@@ -71,15 +73,15 @@ pub fn placed<'a>(file: &File<'a>, plane: Element<'a>) -> Vec<Placed<'a>> {
     };
     let mut placed: Vec<_> = plane.children().filter_map(read).collect();
     // Tools leave `isExpanded` out, or keep the shapes inside a sub-process that they have collapsed.
-    let collapsed: Vec<_> = placed
+    let collapsed: HashSet<_> = placed
         .iter()
         .filter(|it| it.element.is_sub_process() && !it.is_expanded())
-        .map(|it| it.element)
+        .map(|it| it.element.index())
         .collect();
     placed.retain(|it| {
         !it.element
             .ancestors()
-            .any(|outer| outer.is_sub_process() && collapsed.contains(&outer))
+            .any(|outer| outer.is_sub_process() && collapsed.contains(&outer.index()))
     });
     placed
 }

@@ -1,6 +1,6 @@
 //! Moving and resizing shapes, so that flows, labels and attached events follow, and frames still hold what is theirs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tabane_xml::Element;
 
@@ -38,36 +38,65 @@ impl Editor<'_> {
         self.step(&|step| {
             let elements: Vec<_> = ids.iter().filter_map(|id| step.file.find(id)).collect();
             elements.iter().for_each(|&it| step.make_room(it, are_new));
-            step.list_in_lanes(&|node| is_among(&elements, node));
+            let ids_among: HashSet<_> = elements.iter().map(|it| it.id()).collect();
+            step.list_in_lanes(&|node| {
+                let host = node.value("attachedToRef");
+                ids_among.contains(node.id()) || host.is_some_and(|it| ids_among.contains(it))
+            });
             Ok(ids.first().cloned().unwrap_or_default())
         })
     }
 }
 
-/// Whether a node is one of some elements, or attached to one.
-fn is_among(elements: &[Element], node: Element) -> bool {
-    elements
-        .iter()
-        .any(|it| it.id() == node.id() || node.value("attachedToRef") == Some(it.id()))
+/// Shapes that take others along.
+struct Heads {
+    /// The indices of their elements, and of the processes of pools.
+    elements: HashSet<usize>,
+    frames: Vec<Rect>,
+}
+
+/// The processes and sub-processes that a node can be put in.
+struct Containers<'a> {
+    /// The smallest comes first.
+    framed: Vec<(Rect, Element<'a>)>,
+    outermost: Element<'a>,
+}
+
+impl<'a> Containers<'a> {
+    fn at(&self, point: Point) -> Element<'a> {
+        let innermost = self.framed.iter().find(|it| it.0.holds(point));
+        innermost.map_or(self.outermost, |it| it.1)
+    }
 }
 
 impl<'a> Step<'a> {
-    /// Whether a shape goes wherever `head` goes.
-    fn belongs_to(&self, shape: &Placed<'a>, head: &Placed<'a>) -> bool {
-        let process = self.file.follow(head.element, "processRef");
-        let mut around = [shape.element].into_iter().chain(shape.element.ancestors());
-        let is_artifact = matches!(
+    fn heads(&self, shapes: &[Placed<'a>]) -> Heads {
+        let own = shapes.iter().map(|it| it.element);
+        let processes = own
+            .clone()
+            .filter_map(|it| self.file.follow(it, "processRef"));
+        let frames = shapes.iter().filter(|it| it.is_band() || it.is_expanded());
+        Heads {
+            elements: own.chain(processes).map(Element::index).collect(),
+            frames: frames.map(|it| it.rect).collect(),
+        }
+    }
+
+    /// Whether a shape goes wherever the heads go, other than by being one.
+    fn is_carried(&self, shape: &Placed<'a>, heads: &Heads) -> bool {
+        if matches!(
             shape.element.kind(),
             "textAnnotation" | "group" | "dataStoreReference"
-        );
-        match is_artifact && shape.element != head.element {
-            true => (head.is_band() || head.is_expanded()) && head.rect.holds(shape.rect.centre()),
-            false => around.any(|it| {
-                it == head.element
-                    || Some(it) == process
-                    || self.file.follow(it, "attachedToRef") == Some(head.element)
-            }),
+        ) {
+            return heads.frames.iter().any(|it| it.holds(shape.rect.centre()));
         }
+        let host = self.file.follow(shape.element, "attachedToRef");
+        let mut around = shape.element.ancestors().chain(host);
+        around.any(|it| heads.elements.contains(&it.index()))
+    }
+
+    fn belongs_to(&self, shape: &Placed<'a>, heads: &Heads) -> bool {
+        heads.elements.contains(&shape.element.index()) || self.is_carried(shape, heads)
     }
 
     /// Gives the shapes new places. `bend` says where the corners of flows go whose ends move differently.
@@ -205,7 +234,7 @@ impl<'a> Step<'a> {
         let pinned = subject
             .and_then(|it| self.shape(it))
             .filter(|it| !it.is_edge())
-            .cloned();
+            .map(|it| self.heads(std::slice::from_ref(it)));
         let place = |step: &Self, shape: &Placed<'a>| {
             let host = step.file.follow(shape.element, "attachedToRef");
             match with_block(host.unwrap_or(shape.element)) {
@@ -231,31 +260,25 @@ impl<'a> Step<'a> {
         });
     }
 
-    /// The shape of a sub-process, or the pool of a process.
-    pub fn frame_of(&self, container: Element<'a>) -> Option<&Placed<'a>> {
-        let mut shapes = self.placed.iter().filter(|it| !it.is_edge());
-        shapes.find(|it| {
-            it.element == container || self.file.follow(it.element, "processRef") == Some(container)
-        })
-    }
-
     /// The innermost process or sub-process at a point, other than those that `is_excluded`.
     pub fn container_at(
         &self,
         point: Point,
         is_excluded: &dyn Fn(&Placed<'a>) -> bool,
     ) -> Outcome<Element<'a>> {
+        Ok(self.containers(is_excluded)?.at(point))
+    }
+
+    fn containers(&self, is_excluded: &dyn Fn(&Placed<'a>) -> bool) -> Outcome<Containers<'a>> {
         let content = |shape: &Placed<'a>| match shape.element.is_sub_process() {
             true => shape.is_expanded().then_some(shape.element),
             false => self.file.follow(shape.element, "processRef"),
         };
-        let frames = self
-            .placed
-            .iter()
-            .filter(|it| it.rect.holds(point) && !is_excluded(it));
-        let innermost = frames
-            .filter_map(|it| Some((it.rect.area(), content(it)?)))
-            .min_by(|a, b| a.0.total_cmp(&b.0));
+        let frames = self.placed.iter().filter(|it| !is_excluded(it));
+        let mut framed: Vec<_> = frames
+            .filter_map(|it| Some((it.rect, content(it)?)))
+            .collect();
+        framed.sort_by(|a, b| a.0.area().total_cmp(&b.0.area()));
         let subject = self.subject()?;
         // One process of a collaboration may be drawn without a pool.
         let mut parents = self
@@ -265,7 +288,10 @@ impl<'a> Step<'a> {
             .filter_map(|it| it.element.parent());
         let bare = || parents.find(|&it| it.kind() == "process" && self.frame_of(it).is_none());
         let outermost = (subject.kind() == "collaboration").then(bare).flatten();
-        Ok(innermost.map(|it| it.1).or(outermost).unwrap_or(subject))
+        Ok(Containers {
+            framed,
+            outermost: outermost.unwrap_or(subject),
+        })
     }
 
     /// Widens the pool or sub-process around an element. For a new one, its lane widens too.
@@ -278,18 +304,11 @@ impl<'a> Step<'a> {
         for (axis, side) in [(0, 1.0), (1, 1.0), (0, -1.0), (1, -1.0)] {
             let frame = element.parent().and_then(|it| self.frame_of(it));
             let is_its_lane = |it: &&Placed| {
-                is_new
-                    && element.is_flow_node()
-                    && it
-                        .element
-                        .ancestors()
-                        .any(|it| Some(it) == element.parent())
+                let mut around = it.element.ancestors();
+                element.is_flow_node() && around.any(|it| Some(it) == element.parent())
             };
-            let Some(frame) = self
-                .band_at(shape.rect.centre())
-                .filter(is_its_lane)
-                .or(frame)
-            else {
+            let band = is_new.then(|| self.band_at(shape.rect.centre())).flatten();
+            let Some(frame) = band.filter(is_its_lane).or(frame) else {
                 return;
             };
             let corner = usize::from(side > 0.0);
@@ -346,13 +365,14 @@ impl<'a> Step<'a> {
         } else {
             heads.retain(|it| it.element.kind() != "boundaryEvent");
         }
-        let shapes = self.placed.iter().filter(|shape| {
-            !shape.is_edge() && heads.iter().any(|head| self.belongs_to(shape, head))
-        });
-        let moved: Vec<_> = shapes.map(|it| it.element).collect();
+        let leaders = self.heads(&heads);
+        let shapes = self.placed.iter();
+        let shapes = shapes.filter(|it| !it.is_edge() && self.belongs_to(it, &leaders));
+        let moved: HashSet<_> = shapes.map(|it| it.element.index()).collect();
+        heads.retain(|it| !self.is_carried(it, &leaders));
         self.rehouse(&heads, &moved, by)?;
         let place = |_: &Self, shape: &Placed<'a>| {
-            if moved.contains(&shape.element) {
+            if moved.contains(&shape.element.index()) {
                 shape.rect.moved(by)
             } else {
                 shape.rect
@@ -377,37 +397,28 @@ impl<'a> Step<'a> {
     }
 
     /// Puts nodes that move into another process or sub-process there in the file too.
-    fn rehouse(&mut self, heads: &[Placed<'a>], moved: &[Element<'a>], by: Point) -> Outcome<()> {
-        let mut homes = Vec::new();
+    fn rehouse(&mut self, heads: &[Placed<'a>], moved: &HashSet<usize>, by: Point) -> Outcome<()> {
+        let containers = self.containers(&|it| moved.contains(&it.element.index()))?;
+        let mut homes = HashMap::new();
         for head in heads
             .iter()
             .filter(|it| it.element.is_flow_node() && it.element.kind() != "boundaryEvent")
         {
-            let is_carried = heads
-                .iter()
-                .any(|other| other.element != head.element && self.belongs_to(head, other));
-            let [old, new] = [[0.0; 2], by].map(|by| {
-                self.container_at(shifted(head.rect.centre(), by), &|it| {
-                    moved.contains(&it.element)
-                })
-            });
-            let new = new?;
-            if !is_carried && old? != new && Some(new) != head.element.parent() {
+            let [old, new] =
+                [[0.0; 2], by].map(|by| containers.at(shifted(head.rect.centre(), by)));
+            if old != new && Some(new) != head.element.parent() {
                 if new.kind() == "collaboration" {
                     return Err("Steps belong in a pool. Make the pool larger first.".into());
                 }
-                let siblings = head
-                    .element
-                    .parent()
-                    .into_iter()
-                    .flat_map(Element::children);
-                let events = siblings
-                    .filter(|&it| self.file.follow(it, "attachedToRef") == Some(head.element));
-                homes.extend([head.element].into_iter().chain(events).map(|it| (it, new)));
+                homes.insert(head.element.index(), new);
             }
         }
-        let home =
-            |node: Option<Element<'a>>| homes.iter().find(|it| Some(it.0) == node).map(|it| it.1);
+        let home = |node: Option<Element<'a>>| {
+            let node = self.file.follow(node?, "attachedToRef").or(node)?;
+            homes.get(&node.index()).copied()
+        };
+        let nodes = self.file.root.descendants().filter(|it| it.is_flow_node());
+        let nodes: Vec<_> = nodes.filter_map(|it| Some((it, home(Some(it))?))).collect();
         let mut flows = Vec::new();
         for flow in self
             .file
@@ -420,9 +431,11 @@ impl<'a> Step<'a> {
                 [home, _] => flows.extend(home.map(|home| (flow, home))),
             }
         }
-        for &(element, home) in homes.iter().chain(&flows) {
-            self.splices
-                .transfer(element, home, successor(home, element.name()));
+        let mut successors = HashMap::new();
+        for (element, home) in nodes.into_iter().chain(flows) {
+            let before = successors.entry(home.index());
+            let before = *before.or_insert_with(|| successor(home, element.name()));
+            self.splices.transfer(element, home, before);
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Pools and lanes.
 
+use std::collections::HashMap;
+
 use tabane_xml::Element;
 
-use super::step::{Step, model};
+use super::step::{Step, model, successor};
 use super::{Editor, Outcome};
 use crate::Bpmn;
 use crate::diagram::interchange::Placed;
@@ -171,26 +173,30 @@ impl<'a> Step<'a> {
             .filter(|it| it.element.is_flow_node() && is_affected(it.element))
             .cloned()
             .collect();
-        for node in nodes {
-            let host = self
-                .file
-                .follow(node.element, "attachedToRef")
-                .and_then(|it| self.shape(it));
-            let centre = host.unwrap_or(&node).rect.centre();
-            for lane in &lanes {
-                let owner = process_of(lane.element);
+        for lane in &lanes {
+            let (owner, before) = (
+                process_of(lane.element),
+                successor(lane.element, "flowNodeRef"),
+            );
+            let entries = lane.element.all("flowNodeRef");
+            let listed: HashMap<_, _> = entries
+                .filter_map(|it| Some((self.file.find(it.text())?.index(), it)))
+                .collect();
+            for node in &nodes {
+                let host = self.file.follow(node.element, "attachedToRef");
+                let centre = host
+                    .and_then(|it| self.shape(it))
+                    .unwrap_or(node)
+                    .rect
+                    .centre();
                 let is_inside =
                     lane.rect.holds(centre) && node.element.ancestors().any(|it| Some(it) == owner);
-                let listed = lane
-                    .element
-                    .all("flowNodeRef")
-                    .find(|it| self.file.find(it.text()) == Some(node.element));
-                match listed {
-                    Some(entry) if !is_inside => self.splices.remove(entry),
-                    None if is_inside && node.element.parent() == owner => self.insert(
-                        lane.element,
-                        &model("flowNodeRef").saying(node.element.id()),
-                    ),
+                match listed.get(&node.element.index()) {
+                    Some(&entry) if !is_inside => self.splices.remove(entry),
+                    None if is_inside && node.element.parent() == owner => {
+                        let entry = model("flowNodeRef").saying(node.element.id());
+                        self.splices.insert(lane.element, before, &entry);
+                    }
                     _ => {}
                 }
             }

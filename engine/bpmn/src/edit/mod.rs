@@ -3,6 +3,7 @@
 mod add;
 mod arrange;
 mod bands;
+mod clipboard;
 mod connect;
 mod lists;
 mod properties;
@@ -15,6 +16,7 @@ mod values;
 
 use tabane_xml::Document;
 
+pub use self::clipboard::copy;
 pub use self::lists::{Change, List, lists};
 pub use self::properties::{Input, Property, properties};
 use self::step::Step;
@@ -54,6 +56,11 @@ pub enum Edit {
     /// Finds a new way for a flow.
     Reroute(String),
     Delete(Vec<String>),
+    /// Adds what [`copy`] gave, in a free place beside an element or inside a pool or a lane.
+    Paste {
+        text: String,
+        beside: String,
+    },
 }
 
 /// Where a new element goes.
@@ -79,11 +86,7 @@ type Outcome<T = String> = Result<T, String>;
 
 /// Makes an edit in one of a file's diagrams, or says in a sentence why it cannot be made.
 pub fn apply(document: &Document, diagram: usize, edit: &Edit) -> Result<Edited, String> {
-    let mut editor = Editor {
-        original: document,
-        latest: None,
-        diagram,
-    };
+    let mut editor = Editor::new(document, diagram);
     let subject = match edit {
         Edit::Set { id, path, value } => editor.set(id, path, value),
         Edit::List(id, list, change) => editor.step(&|step| step.change_list(id, list, change)),
@@ -98,6 +101,7 @@ pub fn apply(document: &Document, diagram: usize, edit: &Edit) -> Result<Edited,
         Edit::Bend { id, segment, by } => editor.step(&|step| step.bend(id, *segment, *by)),
         Edit::Reroute(id) => editor.step(&|step| step.reroute(step.find(id)?)),
         Edit::Delete(ids) => editor.delete(ids),
+        Edit::Paste { text, beside } => editor.paste(text, beside),
     }?;
     let document = editor.latest.unwrap_or_else(|| document.clone());
     Ok(Edited { document, subject })
@@ -109,10 +113,22 @@ struct Editor<'d> {
     diagram: usize,
 }
 
-impl Editor<'_> {
+impl<'d> Editor<'d> {
+    fn new(original: &'d Document, diagram: usize) -> Self {
+        Self {
+            original,
+            latest: None,
+            diagram,
+        }
+    }
+
+    fn document(&self) -> &Document {
+        self.latest.as_ref().unwrap_or(self.original)
+    }
+
     /// Makes changes that do not depend on one another, and reads the file again.
     fn step(&mut self, change: &dyn Fn(&mut Step) -> Outcome) -> Outcome {
-        let mut step = Step::new(self.latest.as_ref().unwrap_or(self.original), self.diagram);
+        let mut step = Step::new(self.document(), self.diagram);
         let subject = change(&mut step)?;
         if let Some(next) = step.finish()? {
             self.latest = Some(next);

@@ -1,5 +1,7 @@
 //! Where a file names its elements.
 
+use std::collections::HashMap;
+
 use tabane_xml::Element;
 
 use super::Outcome;
@@ -82,23 +84,35 @@ impl<'a> Step<'a> {
         {
             return Err(format!("Something else has the id {id:.60}."));
         }
-        self.splices.set(element, "id", Some(id));
+        self.rename_all(&HashMap::from([(element.index(), id.into())]));
+        Ok(id.into())
+    }
+
+    /// Takes the new ids by the indices of their elements.
+    pub fn rename_all(&mut self, ids: &HashMap<usize, String>) {
+        for element in self.file.root.descendants() {
+            if let Some(id) = ids.get(&element.index()) {
+                self.splices.set(element, "id", Some(id));
+            }
+        }
         for Reference {
-            holder, attribute, ..
+            holder,
+            attribute,
+            target,
         } in references(&self.file)
-            .into_iter()
-            .filter(|it| it.target == element)
         {
+            let Some(id) = ids.get(&target.index()) else {
+                continue;
+            };
             let old = attribute
                 .and_then(|name| holder.attribute(name))
                 .unwrap_or(holder.text())
                 .trim();
-            let new = [old.strip_suffix(element.id()).unwrap_or_default(), id].concat();
+            let new = [old.strip_suffix(target.id()).unwrap_or_default(), id].concat();
             match attribute {
                 Some(name) => self.splices.set(holder, name, Some(&new)),
                 None => self.splices.set_text(holder, &new),
             }
         }
-        Ok(id.into())
     }
 }

@@ -24,7 +24,7 @@ impl Editor<'_> {
 }
 
 /// What has to go when the target of a reference does.
-fn dependant<'a>(reference: &Reference<'a>) -> Option<Element<'a>> {
+pub fn dependant<'a>(reference: &Reference<'a>) -> Option<Element<'a>> {
     let Reference {
         holder, attribute, ..
     } = *reference;

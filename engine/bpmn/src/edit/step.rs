@@ -1,5 +1,7 @@
 //! One round of changes to a file, and how new elements are written.
 
+use std::collections::HashMap;
+
 use tabane_xml::{Document, Element, Markup, Namespace, Splices};
 
 use super::Outcome;
@@ -77,6 +79,12 @@ pub fn model(name: &str) -> Markup {
     Markup::new(MODEL, name)
 }
 
+/// An empty diagram of what has this id.
+pub fn diagram_of(subject: &str) -> Markup {
+    let plane = Markup::new(SHAPES, "BPMNPlane").with("bpmnElement", subject);
+    Markup::new(SHAPES, "BPMNDiagram").holding([plane])
+}
+
 /// The namespace for an engine's setting: the one that the file uses, or else Flowable's. That is not declared on
 /// the root, where it would change how the whole file runs.
 pub fn engine(at: Element) -> Namespace {
@@ -111,6 +119,8 @@ pub struct Step<'a> {
     pub plane: Option<Element<'a>>,
     /// What changes here is written when the step ends.
     pub placed: Vec<Placed<'a>>,
+    /// By an element's index, the place in `placed` of its first shape or edge. A process has its pool's.
+    places: HashMap<usize, usize>,
     new_ids: Vec<String>,
 }
 
@@ -118,8 +128,17 @@ impl<'a> Step<'a> {
     pub fn new(document: &'a Document, diagram: usize) -> Self {
         let file = File::new(document);
         let plane = planes(&file).nth(diagram);
+        let placed = plane.map(|plane| placed(&file, plane)).unwrap_or_default();
+        let mut places = HashMap::new();
+        for (place, it) in placed.iter().enumerate() {
+            let process = file.follow(it.element, "processRef");
+            for element in process.into_iter().chain([it.element]) {
+                places.entry(element.index()).or_insert(place);
+            }
+        }
         Self {
-            placed: plane.map(|plane| placed(&file, plane)).unwrap_or_default(),
+            placed,
+            places,
             splices: Splices::new(document),
             new_ids: Vec::new(),
             file,
@@ -134,7 +153,13 @@ impl<'a> Step<'a> {
     }
 
     pub fn shape(&self, element: Element<'a>) -> Option<&Placed<'a>> {
-        self.placed.iter().find(|it| it.element == element)
+        let found = &self.placed[*self.places.get(&element.index())?];
+        (found.element == element).then_some(found)
+    }
+
+    /// The shape of a sub-process, or the pool of a process.
+    pub fn frame_of(&self, container: Element<'a>) -> Option<&Placed<'a>> {
+        Some(&self.placed[*self.places.get(&container.index())?]).filter(|it| !it.is_edge())
     }
 
     pub fn drawn(&self, element: Element<'a>) -> Outcome<Placed<'a>> {

@@ -29,7 +29,7 @@ impl<'a> Translator<'a, '_> {
     /// A task's own listeners, and those of its process's listeners that concern every task.
     pub(super) fn task_listeners(&mut self, task: Element<'a>, events: &[&str]) -> Vec<Activity> {
         let mut steps = self.listeners(task, "taskListener", events);
-        for listener in self.process.extensions("eventListener") {
+        for listener in self.event_listeners.clone() {
             let names = split_at_commas(listener.value("events").unwrap_or("all"));
             let known = names
                 .iter()

@@ -58,6 +58,8 @@ pub(crate) struct Translator<'a, 'r> {
     messages: Messages<'a>,
     pub topics: Vec<Topic>,
     process: Element<'a>,
+    /// The process's, which every task looks through.
+    event_listeners: Vec<Element<'a>>,
     /// The extension attributes that have been read, by element. An extension element has the empty name.
     used: Set<(usize, &'static str)>,
     /// How often each made-up id has been given out.
@@ -80,6 +82,7 @@ impl<'a, 'r> Translator<'a, 'r> {
             messages: Messages::of(file),
             topics: Vec::new(),
             process: file.root,
+            event_listeners: Vec::new(),
             used: Set::default(),
             ids: Table::default(),
             edges: Table::default(),
@@ -91,6 +94,7 @@ impl<'a, 'r> Translator<'a, 'r> {
 
     pub fn process(&mut self, process: Element<'a>) -> Option<Translated> {
         self.process = process;
+        self.event_listeners = process.extensions("eventListener").collect();
         let definition = self.definition(process);
         self.report_leftovers(process);
         if self.report.has_errors() {

@@ -73,11 +73,11 @@ pub fn drawing(document: &Document) -> Drawing {
     draw(&File::new(document)).remove(0)
 }
 
-fn rect(document: &Document, id: &str) -> Rect {
+pub fn rect(document: &Document, id: &str) -> Rect {
     drawing(document).figure(id).unwrap().rect
 }
 
-fn lane_of(document: &Document, id: &str) -> Vec<String> {
+pub fn lane_of(document: &Document, id: &str) -> Vec<String> {
     let entries = document
         .root()
         .descendants()
@@ -87,7 +87,7 @@ fn lane_of(document: &Document, id: &str) -> Vec<String> {
         .collect()
 }
 
-fn errors(document: &Document) -> Vec<String> {
+pub fn errors(document: &Document) -> Vec<String> {
     let diagnostics = read(document.text().as_bytes()).translation.diagnostics;
     diagnostics
         .into_iter()

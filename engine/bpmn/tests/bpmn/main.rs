@@ -1,5 +1,6 @@
 mod blocks;
 mod cases;
+mod clipboard;
 mod drawing;
 mod driver;
 mod editing;

@@ -1,5 +1,5 @@
 use tabane_bpmn::diagram::draw;
-use tabane_bpmn::edit::{Edit, Place, apply, types};
+use tabane_bpmn::edit::{Edit, Place, apply, copy, types};
 use tabane_bpmn::{Bpmn, File, parse};
 use tabane_xml::encode;
 
@@ -20,7 +20,7 @@ fn edit_at_random(text: &str, seed: u64, count: usize) -> usize {
             *random.choice(&kinds).unwrap(),
             [(); 2].map(|()| f64::from(random.i32(-15..15) * 10)),
         );
-        let edit = match random.u8(..12) {
+        let edit = match random.u8(..14) {
             0 | 1 => Edit::Add(kind, Place::After(one)),
             2 => Edit::Add(kind, Place::At(drawing.bounds.moved(by).centre())),
             3 => Edit::Connect(one, other),
@@ -38,6 +38,16 @@ fn edit_at_random(text: &str, seed: u64, count: usize) -> usize {
             },
             9 => Edit::Retype(one, kind),
             10 => Edit::Move(vec![one, other], by),
+            11 | 12 => {
+                let ids = drawing.figures.iter().map(|it| it.id.clone());
+                // A copy has the flaws of its original.
+                let ids = ids.filter(|id| !known.iter().any(|flaw| flaw.contains(id)));
+                let chosen: Vec<_> = ids.filter(|_| random.u8(..3) == 0).collect();
+                Edit::Paste {
+                    text: copy(&document, 0, &chosen).unwrap_or_default(),
+                    beside: one,
+                }
+            }
             _ => Edit::Delete(vec![one]),
         };
         match apply(&document, 0, &edit) {

@@ -211,7 +211,8 @@ fn a_mistake_is_reported_with_its_place() {
 
 fn read_csv(csv: &[u8], settings: Json) -> Result<Vec<Value>, String> {
     let variables = json!([{ "name": "amount", "type": "number", "label": "Amount (€)", "input": "required" },
-        { "name": "costCentre", "type": "string", "input": "optional" }, { "name": "urgent", "type": "boolean", "input": "optional" }]);
+        { "name": "costCentre", "type": "string", "input": "optional" }, { "name": "urgent", "type": "boolean", "input": "optional" },
+        { "name": "day", "type": "date", "input": "optional" }]);
     let definition = with(
         process(json!([review(json!({}))])),
         json!({ "open": false, "variables": variables }),
@@ -265,6 +266,34 @@ fn a_csv_file_reads_the_same_however_it_was_saved() {
         ),
         1250.0
     );
+}
+
+#[test]
+fn dates_and_negative_amounts_are_read_as_spreadsheets_write_them() {
+    let read = |rows: &str| read_csv(format!("amount;day\n{rows}").as_bytes(), json!({}));
+    let expected = read("-42.5;2030-01-31\n7;2030-02-03T14:05").unwrap();
+    for rows in [
+        "(42.5);2030/1/31\n7;2030/2/3 14:05",
+        "42,5-;31.01.2030\n7;03.02.2030 14:05:00",
+        "-42.5;31/01/2030\n7;03/02/2030 14:05",
+        "($42.50);1/31/2030 12:00 AM\n7;2/3/2030 2:05 PM",
+        "-42.5;31-Jan-2030\n7;February 3, 2030 14:05",
+        "－４２．５;２０３０年１月３１日\n７;2030年2月3日 14:05",
+    ] {
+        assert_eq!(read(rows).as_ref(), Ok(&expected), "{rows}");
+    }
+    for (rows, cause) in [
+        ("1;03/02/2030", "day or the month first"),
+        ("1;2030-01-31\n1;03/02/2030", "day or the month first"),
+        (
+            "1;31/01/2030\n1;01/31/2030\n1;03/02/2030",
+            "day or the month first",
+        ),
+        ("1;31/01/30", "its year in full"),
+        ("1;30.02.2030", "no day of the calendar"),
+    ] {
+        assert!(read(rows).unwrap_err().contains(cause), "{rows}");
+    }
 }
 
 #[test]

@@ -4,11 +4,29 @@ use tabane_expr::{Timestamp, Value};
 use tabane_model::Quoted;
 use tabane_model::definition::ValueType;
 
+use super::dates::Date;
+
+/// With the full-width digits and signs of East Asian keyboards as ASCII.
+fn narrow(cell: &str) -> String {
+    let ascii = |character| match character {
+        '！'..='～' => char::from((u32::from(character) - 0xFEE0) as u8),
+        '−' => '-',
+        other => other,
+    };
+    cell.chars().map(ascii).collect()
+}
+
 /// A number without its currency sign and the spaces or apostrophes between its thousands.
 fn bare(cell: &str) -> String {
     let is_decoration =
         |character: char| character.is_whitespace() || "'’€$£¥￥".contains(character);
-    cell.replace(is_decoration, "").replace('−', "-")
+    let number = narrow(cell).replace(is_decoration, "");
+    // Accountants write a negative amount in brackets, or with the sign last.
+    let bracketed = number.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+    match bracketed.or(number.strip_suffix('-')) {
+        Some(amount) => format!("-{amount}"),
+        None => number,
+    }
 }
 
 /// The decimal mark that a number can only have been written with. `1.250` and `7` do not say.
@@ -66,6 +84,8 @@ pub struct Column {
     value_type: ValueType,
     /// Without one, a number that could be read in two ways is refused.
     mark: Option<char>,
+    /// What its dates such as `31/01/2030` show, unless they show nothing or both.
+    is_day_first: Option<bool>,
 }
 
 impl Column {
@@ -90,7 +110,29 @@ impl Column {
         // In a file with commas between its fields, `"1,250"` may still be either.
         let usual = usual.filter(|_| !filled().any(|cell| cell.contains(',')));
         let mark = stated.or_else(|| filled().find_map(evident_mark)).or(usual);
-        Self { value_type, mark }
+        let dates = filled().filter(|_| value_type == ValueType::Date);
+        let mut orders = dates.filter_map(|cell| Date::read(&narrow(cell))?.evidence());
+        let is_day_first = orders
+            .next()
+            .filter(|first| orders.all(|other| other == *first));
+        Self {
+            value_type,
+            mark,
+            is_day_first,
+        }
+    }
+
+    fn date(&self, cell: &str) -> Result<Timestamp, &'static str> {
+        let cell = narrow(cell);
+        Timestamp::parse(&cell).or_else(|_| {
+            let date = Date::read(&cell).ok_or("is not a date with its year in full")?;
+            match date.is_day_first.or(self.is_day_first) {
+                None if date.is_ambiguous() => Err("could have the day or the month first"),
+                order => date
+                    .timestamp(order == Some(true))
+                    .ok_or("is no day of the calendar"),
+            }
+        })
     }
 
     /// The value of a cell that is not empty, or what is wrong with it and what to do.
@@ -98,7 +140,7 @@ impl Column {
         let refuse = |problem: &str, advice| (format!("{} {problem}", Quoted(cell)), advice);
         let value = match self.value_type {
             ValueType::Number | ValueType::Integer => {
-                if self.mark.is_none() && cell.contains(['.', ',']) {
+                if self.mark.is_none() && bare(cell).contains(['.', ',']) {
                     let advice = "Set `decimal` to \".\" or \",\" in `dataFile`, or save the numbers without thousands separators.";
                     return Err(refuse(
                         "could have a decimal mark or a thousands separator",
@@ -114,8 +156,9 @@ impl Column {
                     refuse("is neither true nor false", "Write true, false, yes or no.")
                 })?
                 .into(),
-            ValueType::Date => Timestamp::parse(cell)
-                .map_err(|_| refuse("is not an ISO 8601 date", "Write it as 2030-01-31."))?
+            ValueType::Date => self
+                .date(cell)
+                .map_err(|problem| refuse(problem, "Write it as 2030-01-31."))?
                 .into(),
             ValueType::List | ValueType::Object => {
                 serde_json::from_str(cell).map_err(|_| refuse("is not JSON", ""))?

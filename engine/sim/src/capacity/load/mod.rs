@@ -3,6 +3,7 @@
 mod calendar;
 mod cells;
 mod data_file;
+mod dates;
 mod distribution;
 mod entry;
 mod variant;

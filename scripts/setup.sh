@@ -9,6 +9,7 @@ RUST=1.96.0
 TRUNK=0.21.14
 BINARYEN=121
 WASM_OPT_CRATE=0.116.1
+WASM_SPLIT=0.2.4
 TARGET=wasm32-unknown-unknown
 OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 # The command must have exactly the library's version.
@@ -50,7 +51,11 @@ install_with_rustup() {
   ln -sf "$(dirname "$(rustup which --toolchain "$RUST" rustc)")"/* "$TABANE_TOOLS/bin"
 }
 
-install_crate() { cargo install "$1" --version "$2" --locked --force --root "$TABANE_TOOLS"; }
+install_crate() {
+  crate=$1 version=$2
+  shift 2
+  cargo install "$crate" --version "$version" --locked --force --root "$TABANE_TOOLS" "$@"
+}
 
 if has micromamba; then
   install_with_micromamba
@@ -60,6 +65,8 @@ fi
 hash -r
 has trunk || install_crate trunk "$TRUNK"
 has wasm-opt || install_crate wasm-opt "$WASM_OPT_CRATE"
+# Optimising it fully would take longer than it ever runs.
+has wasm-split-cli || install_crate wasm_split_cli_support "$WASM_SPLIT" --features build-binary --config profile.release.opt-level=1
 if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $WASM_BINDGEN" ]; then
   install_crate wasm-bindgen-cli "$WASM_BINDGEN"
 fi

@@ -20,11 +20,12 @@ test("axe-core finds no violation in any view of Design, in either theme", () =>
     await page.keyboard.press("Escape");
     await ui.rename(page, "Task: Submit claim", "Changed");
     await ui.button(page, "Source").click();
-    await page.keyboard.type("x");
+    await page.getByRole("textbox", { name: "Source" }).press("x");
     await audit(page, "source");
     await ui.button(page, "Discard").click();
     await ui.button(page, "Canvas").click();
     await page.keyboard.press("?");
+    await page.getByRole("dialog", { name: "Keyboard shortcuts" }).waitFor();
     await audit(page, "shortcuts");
     await page.keyboard.press("Escape");
     await ui.startBlank(page, "");

@@ -126,6 +126,7 @@ test("a process is drawn with the keyboard alone, converted to blocks and export
       await page.keyboard.press("Enter");
     };
     await ui.command(page, "New BPMN diagram");
+    await ui.shape(page, "Start event: Start").waitFor();
     await page.keyboard.type("Leave");
     await page.keyboard.press("Enter");
     await page.keyboard.press("ArrowDown");
@@ -152,6 +153,43 @@ test("a process is drawn with the keyboard alone, converted to blocks and export
     const exported = await downloaded(page, () => ui.command(page, "Export as BPMN"));
     await ui.openFile(page, "again.bpmn", exported);
     await ui.shape(page, "Sequence flow: Ask → Book").waitFor({ state: "attached" });
+  }));
+
+test("elements are copied, cut, pasted into another file and duplicated, and versions are compared", () =>
+  withPage(async (page) => {
+    await ui.openFile(page, "orders.bpmn", ORDERS);
+    await ui.shape(page, CHECK).click();
+    await ui.shape(page, "Exclusive gateway: Large?").click({ modifiers: ["Shift"] });
+    await page.keyboard.press("Control+c");
+    await ui.notices(page).getByText("Copied 2 elements.").waitFor();
+    await page.keyboard.press("Control+v");
+    await ui.inspector(page).getByText("3 elements selected").waitFor();
+    assert.ok((await newLines(page)).includes('<b:sequenceFlow id="toDecide2" sourceRef="check2" targetRef="decide2"/>'));
+    await ui.rename(page, SHIP, "Send goods");
+    await ui.shape(page, "End event: Dropped").click();
+    await page.keyboard.press("Control+x");
+
+    await ui.command(page, "Compare with");
+    await ui.pick(page, "as it was opened");
+    const comparison = page.getByRole("dialog", { name: "Comparison" });
+    const told = async () => (await comparison.locator(".differences > div").allInnerTexts()).map((text) => text.replace(/\s+/g, " ")).sort();
+    await ui.eventually(async () => (await told()).filter((text) => !text.endsWith("in the drawing only")), [
+      "Added Check order",
+      "Added Check order → Large?",
+      "Added Large?",
+      "Added Two days",
+      "Changed Send goods Name Ship goods Send goods",
+      "Removed Dropped",
+      "Removed Two days → Dropped",
+    ]);
+    assert.deepEqual(await Promise.all([".added", ".removed", ".changed"].map((mark) => comparison.locator(`svg ${mark}`).count())), [4, 2, 2]);
+    await audit(page, "a comparison of BPMN files");
+    await page.keyboard.press("Escape");
+
+    await ui.command(page, "New BPMN diagram");
+    await ui.shape(page, "Start event: Start").click();
+    for (const keys of ["Control+v", "Control+d"]) await page.keyboard.press(keys);
+    await ui.eventually(() => ui.shape(page, "End event: Dropped").count(), 2);
   }));
 
 test("a file that is not marked executable runs and is simulated, with marks on its diagram", () =>

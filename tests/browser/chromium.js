@@ -31,13 +31,14 @@ export async function withServer(folder, use, base = BASE) {
     await use(`http://127.0.0.1:${server.address().port}${base}`);
   } finally {
     server.close();
+    server.closeAllConnections();
   }
 }
 
 /**
  * Runs `use` with a fresh browser profile, and fails if any page logged an error.
- * `use` gets `{ context, open, restart }`. `open(address)` gives a new tab, and `restart()` quits the browser and
- * starts it on the same profile.
+ * `use` gets `{ context, open, restart, errors }`. `open(address)` gives a new tab, and `restart()` quits the browser and
+ * starts it on the same profile. A test takes the errors that it expects out of `errors`.
  */
 export async function withChromium(use, options = {}) {
   const executablePath = findChromium();
@@ -63,7 +64,7 @@ export async function withChromium(use, options = {}) {
       await page.goto(address);
       return page;
     };
-    await use({ context, open, restart });
+    await use({ context, open, restart, errors });
   } finally {
     await context?.close();
     await rm(profile, { recursive: true, force: true });

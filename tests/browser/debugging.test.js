@@ -75,6 +75,7 @@ test("a breakpoint stops before its activity and holds the mocks back, and steps
     await page.getByRole("slider", { name: "Step" }).press("Home");
     await run.expectText(run.paused(page), /step 1 of/);
     await run.timeline(page).getByRole("button", { name: /Check budget completed/ }).click();
+    await run.expectText(run.paused(page), /Check budget completed/);
     await run.press(page, "Try another way");
     await run.expectText(run.replay(page), /A copy of Instance 1/);
     await run.complete(page, "Manager approval", { Approve: false });

@@ -17,11 +17,11 @@ export const field = (page, name) => inspector(page).getByLabel(name, { exact: t
 
 /** Retries until `read` gives what is expected. */
 export async function eventually(read, expected) {
-  for (let tries = 400; ; tries--) {
+  for (const deadline = Date.now() + 30_000; ; ) {
     try {
       return assert.deepEqual(await read(), expected);
     } catch (error) {
-      if (tries === 0) throw error;
+      if (Date.now() > deadline) throw error;
       await setTimeout(25);
     }
   }
@@ -143,4 +143,21 @@ export async function buildOrderProcess(page) {
   await addTask(page, "to Card refused", "Invoice by hand", "finance");
   await add(page, "to Payment", "service", "Charge card");
   await expectProblems(page, "No problems");
+}
+
+/** Builds the expense approval with the keyboard. Gives the number of gestures. */
+export async function modelExpenseApproval(page) {
+  // A gesture is one key with its modifiers, or one run of typed text.
+  const gestures = [
+    ["Control+k"], "blank", ["Enter"], "Expense approval", ["Shift+Enter"],
+    "task Submit claim @employees", ["Shift+Enter"], "service Check budget", ["Enter"],
+    ["p"], "approval Manager approval @managers", ["Enter"],
+    ["d"], ["Shift+Enter"], "task Chase the approval @directors", ["Enter"],
+    ["ArrowLeft"], ["ArrowLeft"], ["ArrowLeft"], ["a"], "if approved && amount > 1000", ["Shift+Enter"],
+    "approval Finance approval @finance", ["Enter"],
+    ["Control+a"], ["w"], "until approved", ["Shift+Enter"], "service Pay claim", ["Enter"],
+    ["f"], ["Shift+Enter"], "task Pay by hand @finance", ["Enter"],
+  ];
+  for (const gesture of gestures) await (Array.isArray(gesture) ? page.keyboard.press(gesture[0]) : page.keyboard.insertText(gesture));
+  return gestures.length;
 }

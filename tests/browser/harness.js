@@ -5,7 +5,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { withChromium, withServer } from "./chromium.js";
 
-const SITE = process.env.TABANE_DIST ?? fileURLToPath(new URL("../../dist", import.meta.url));
+export const SITE = process.env.TABANE_DIST ?? fileURLToPath(new URL("../../dist", import.meta.url));
 
 /**
  * Like `withChromium`, but `use` also gets the site's `url`, and `open()` gives a new tab once the designer is

@@ -8,20 +8,9 @@ const round = async (page) => (await ui.savedDefinition(page)).body.steps[0].bod
 
 test("the expense approval is built with the keyboard alone, in at most 35 gestures", (context) =>
   withPage(async (page) => {
-    // A gesture is one key with its modifiers, or one run of typed text.
-    const gestures = [
-      ["Control+k"], "blank", ["Enter"], "Expense approval", ["Shift+Enter"],
-      "task Submit claim @employees", ["Shift+Enter"], "service Check budget", ["Enter"],
-      ["p"], "approval Manager approval @managers", ["Enter"],
-      ["d"], ["Shift+Enter"], "task Chase the approval @directors", ["Enter"],
-      ["ArrowLeft"], ["ArrowLeft"], ["ArrowLeft"], ["a"], "if approved && amount > 1000", ["Shift+Enter"],
-      "approval Finance approval @finance", ["Enter"],
-      ["Control+a"], ["w"], "until approved", ["Shift+Enter"], "service Pay claim", ["Enter"],
-      ["f"], ["Shift+Enter"], "task Pay by hand @finance", ["Enter"],
-    ];
-    for (const gesture of gestures) await (Array.isArray(gesture) ? page.keyboard.press(gesture[0]) : page.keyboard.insertText(gesture));
-    context.diagnostic(`${gestures.length} gestures`);
-    assert.ok(gestures.length <= 35);
+    const gestures = await ui.modelExpenseApproval(page);
+    context.diagnostic(`${gestures} gestures`);
+    assert.ok(gestures <= 35);
 
     await ui.shape(page, "Task: Pay by hand").waitFor();
     await ui.expectProblems(page, "No problems");

@@ -47,7 +47,7 @@ test("the expense approval is chased after two days, reworked and paid", () =>
     await run.press(page, "Start");
     await run.expectVariable(page, "amount", "1250");
     await run.submit(page, "Submit claim", "Complete", { "Amount (€)": -5 });
-    await run.expectText(run.card(page, "Submit claim").getByRole("alert"), /must be at least 0/);
+    await run.expectText(run.card(page, "Submit claim").getByRole("alert"), /Must be at least 0/);
     await run.complete(page, "Submit claim", { "Amount (€)": 1300 });
     await run.expectText(run.fact(page, "Variables", "amount"), /1300was 1250/);
     await run.answer(page, "Check budget");

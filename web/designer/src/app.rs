@@ -1,37 +1,61 @@
 //! The frame of the page: the bar, the canvas, and the panels of the current mode.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use gloo::timers::callback::Timeout;
 use leptos::ev;
 use leptos::prelude::*;
+use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::canvas::key_at;
-use crate::draft::{self, Autosave, Restored};
-use crate::run::Run;
+use crate::document::Document;
+use crate::draft::{self, Autosave};
+use crate::notation::View;
 use crate::studio::Notice;
-use crate::widgets::{button, closest, div, dynamic, icon_button, nothing, prose, span};
-use crate::{Panel, Studio, bar, canvas, dialog, files, library, picker, problems, source};
+use crate::widgets::{
+    button, closest, div, dynamic, effect_with, icon_button, nothing, on_window, prose, span,
+};
+use crate::{Panel, Studio, bar, canvas, dialog, files, library, modes, picker, problems, source};
 
 const NOTICE_MILLISECONDS: u32 = 8000;
 
-pub fn start() {
+pub fn log_panics() {
     std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into())
     }));
-    // The worker of a simulation loads this module too.
-    if web_sys::window().is_none() {
-        return;
-    }
-    wasm_bindgen_futures::spawn_local(async {
-        let restored = draft::restore().await;
-        leptos::mount::mount_to_body(move || page(restored));
+}
+
+/// Fills the page with the designer, on the draft that the browser has kept.
+#[wasm_bindgen]
+pub async fn start() {
+    let mut restored = draft::restore().await;
+    let document = restored.document.take().unwrap_or_else(files::example);
+    mount(document, move |studio| {
+        let page = designer(studio, Some(Autosave::start(studio, restored)));
+        modes::follow_address(studio);
+        page
     });
 }
 
-fn page(mut restored: Restored) -> AnyView {
-    let studio = Studio::new(restored.document.take().unwrap_or_else(files::example));
-    let autosave = Autosave::start(studio, restored);
+pub fn mount(document: Document, content: impl FnOnce(Studio) -> AnyView + 'static) -> Studio {
+    let made = Rc::new(Cell::new(None));
+    let (content, to_make): (Box<dyn FnOnce(Studio) -> AnyView>, _) =
+        (Box::new(content), made.clone());
+    let app: Box<dyn FnOnce() -> AnyView> = Box::new(move || {
+        let studio = Studio::new(document);
+        to_make.set(Some(studio));
+        let is_busy = move || (studio.downloads.get() > 0).to_string();
+        view! { <div class="app" aria-busy=is_busy node_ref=studio.root>{content(studio)}</div> }
+            .into_any()
+    });
+    leptos::mount::mount_to_body(app);
+    made.get().expect("mounting has drawn the page")
+}
+
+/// Without `autosave`, the draft is another application's, and nothing is kept in the browser.
+pub fn designer(studio: Studio, autosave: Option<Autosave>) -> AnyView {
     problems::keep_validating(studio);
-    let run = Run::new(studio);
     listen(studio);
     let panels = [
         (Panel::Left, "left"),
@@ -41,13 +65,12 @@ fn page(mut restored: Restored) -> AnyView {
     let [left, right, bottom] = panels.map(|(place, class)| panel(studio, place, class));
     library::keep_what_is_replaced(studio);
     let [switch, source] = source::views(studio);
+    let mut strip = vec![switch, tools(studio)];
+    strip.extend(autosave.map(|_| modes::invitation(studio)));
     let centre = div(
         "centre",
         vec![
-            div(
-                "strip",
-                vec![switch, crate::bpmn::tools(studio), run.invitation()],
-            ),
+            div("strip", strip),
             source,
             canvas::view(studio),
             library::blank_state(studio),
@@ -62,15 +85,33 @@ fn page(mut restored: Restored) -> AnyView {
             .collect(),
     );
     let workspace = view! { <main>{vec![left, centre, right, bottom, tabs]}</main> }.into_any();
-    let parts = vec![
-        bar::view(studio, autosave, run),
-        autosave.banner(),
-        run.banner(),
+    let banner = dynamic(move || {
+        let banner = studio.mode.read().banner;
+        untrack(|| banner(studio))
+    });
+    vec![
+        bar::view(studio, autosave),
+        autosave.map_or_else(nothing, Autosave::banner),
+        banner,
         workspace,
         picker::dialog(studio),
         dialog::view(studio),
+    ]
+    .into_any()
+}
+
+/// The canvas alone.
+pub fn viewer(studio: Studio) -> AnyView {
+    let parts = vec![
+        div("strip", vec![tools(studio)]),
+        canvas::view(studio),
+        notice(studio),
     ];
-    view! { <div class="app" node_ref=studio.root>{parts}</div> }.into_any()
+    div("centre alone", parts)
+}
+
+fn tools(studio: Studio) -> AnyView {
+    studio.by_notation(View::Tools, Box::new(nothing))
 }
 
 fn panel(studio: Studio, place: Panel, class: &'static str) -> AnyView {
@@ -105,7 +146,7 @@ fn tab(studio: Studio, place: Panel) -> AnyView {
 }
 
 fn notice(studio: Studio) -> AnyView {
-    Effect::new(move |_: Option<Option<Timeout>>| {
+    effect_with(move |_: Option<Option<Timeout>>| {
         let fades = studio
             .notice
             .read()
@@ -145,9 +186,9 @@ fn notice(studio: Studio) -> AnyView {
 
 /// The shortcuts and the context menu that work everywhere.
 fn listen(studio: Studio) {
-    window_event_listener(ev::keydown, move |event| studio.press_anywhere(&event));
+    on_window(ev::keydown, move |event| studio.press_anywhere(&event));
     studio.listen_for_pastes();
-    window_event_listener(ev::contextmenu, move |event| {
+    on_window(ev::contextmenu, move |event| {
         if studio.is_editable() && closest(&event, ".canvas, .tree").is_some() {
             event.prevent_default();
             closest(&event, "[data-key]")

@@ -5,20 +5,20 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::draft::Autosave;
+use crate::parts::Extra;
 use crate::picker::Choice;
-use crate::run::Run;
-use crate::widgets::{any_button, button, div, icon, icon_button};
-use crate::{Studio, files, library};
+use crate::widgets::{any_button, button, div, effect, icon, icon_button, nothing, span};
+use crate::{Studio, files, library, modes, storage};
 
 const THEME: &str = "tabane-theme";
 
-pub fn view(studio: Studio, autosave: Autosave, run: Run) -> AnyView {
+pub fn view(studio: Studio, autosave: Option<Autosave>) -> AnyView {
     let name = Memo::new(move |_| {
         studio
             .document
             .with(|document| document.title(document.root()))
     });
-    Effect::new(move || document().set_title(&format!("{} · Tabane", name.get())));
+    effect(move || document().set_title(&format!("{} · Tabane", name.get())));
     let travel = move |icon, label: &str, backwards| {
         let disabled = Memo::new(move |_| {
             !studio.history.read().can_travel(backwards) || !studio.mode.read().editable
@@ -37,32 +37,35 @@ pub fn view(studio: Studio, autosave: Autosave, run: Run) -> AnyView {
     );
     let file_buttons = vec![
         button("new", "New", move || library::offer_new(studio)),
-        button("library", "Library", move || library::open(studio)),
+        autosave.map_or_else(nothing, |_| {
+            button("library", "Library", move || {
+                studio.open_extra(Extra::Library)
+            })
+        }),
         button("open", "Open", move || files::choose(studio)),
         button("save", "Save file", move || files::save(studio)),
-        button("image", "Export SVG", move || files::export(studio)),
+        button("image", "Export SVG", move || {
+            studio.open_extra(Extra::ExportSvg)
+        }),
         icon_button("more", "More", move || studio.offer_general_commands()),
         files::input(studio),
     ];
-    Effect::new(move || {
-        let stored = local_storage().and_then(|storage| storage.get_item(THEME).ok()?);
-        studio
+    effect(move || {
+        let stored = storage::local().and_then(|storage| storage.get_item(THEME).ok()?);
+        _ = studio
             .root
             .get()
             .map(|root| root.set_attribute("data-theme", &stored.unwrap_or_default()));
     });
+    let status = autosave.map_or_else(|| span("save-status", String::new()), Autosave::status);
     view! {
         <header class="bar">
-            <span class="brand">{icon("tabane")}<span>"Tabane"</span></span>
+            {autosave.map(|_| div("brand", vec![icon("tabane"), span("", "Tabane".into())]))}
             <h1 title=move || name.get()>{move || name.get()}</h1>
-            {vec![autosave.status(), run.switch(), history, div("group files", file_buttons)]}
+            {vec![status, modes::switch(studio), history, div("group files", file_buttons)]}
         </header>
     }
     .into_any()
-}
-
-pub fn local_storage() -> Option<web_sys::Storage> {
-    window().local_storage().ok()?
 }
 
 pub fn offer_themes(studio: Studio) {
@@ -81,7 +84,7 @@ pub fn offer_themes(studio: Studio) {
                 .root
                 .get_untracked()
                 .map(|root| root.set_attribute("data-theme", theme));
-            local_storage().map(|storage| storage.set_item(THEME, theme));
+            storage::local().map(|storage| storage.set_item(THEME, theme));
         })
     };
     let themes = [

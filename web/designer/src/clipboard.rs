@@ -7,33 +7,34 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::ClipboardEvent;
 
 use crate::Studio;
-use crate::widgets::call;
+use crate::widgets::{call, on_window};
 
 /// Unlike `navigator.clipboard`, the copy command also works on a page that is served without TLS.
-fn write(text: String) -> bool {
+pub fn write(text: String) -> Result<(), String> {
     let options = EventListenerOptions::enable_prevent_default();
     let _listener = EventListener::new_with_options(&window(), "copy", options, move |event| {
         let data = event.unchecked_ref::<ClipboardEvent>().clipboard_data();
         data.map(|data| data.set_data("text/plain", &text));
         event.prevent_default();
     });
-    call(&document(), "execCommand", &["copy".into()]).is_some_and(|done| done.is_truthy())
+    let done = call(&document(), "execCommand", &["copy".into()]).filter(|done| done.is_truthy());
+    done.map(drop)
+        .ok_or_else(|| "The browser does not let this page use the clipboard.".into())
 }
 
 impl Studio {
     pub(crate) fn copy(self, cuts: bool) {
         let (document, keys) = (self.current(), self.selected());
         let what = self.describe(&keys);
-        match document.copy(&keys).map(write) {
+        match document.copy(&keys).and_then(write) {
             Err(reason) => self.tell(reason),
-            Ok(false) => self.tell("The browser does not let this page use the clipboard.".into()),
-            Ok(true) if cuts => {
+            Ok(()) if cuts => {
                 _ = self.edit_and_tell(document.delete(&keys), format!("Cut {what}."))
             }
-            Ok(true) if document.leaves_connections_behind(&keys) => self.tell(format!(
+            Ok(()) if document.leaves_connections_behind(&keys) => self.tell(format!(
                 "Copied {what}, without the links and edges of the block around."
             )),
-            Ok(true) => self.tell(format!("Copied {what}.")),
+            Ok(()) => self.tell(format!("Copied {what}.")),
         }
     }
 
@@ -46,7 +47,10 @@ impl Studio {
 
     fn paste(self, text: &str) {
         let (document, keys) = (self.current(), self.selected());
-        self.edit(document.paste(document.gap_for(keys[keys.len() - 1]), text));
+        match document.notation() {
+            Some(file) => file.paste(self, text),
+            None => _ = self.edit(document.paste(document.gap_for(keys[keys.len() - 1]), text)),
+        }
     }
 
     /// From a menu, the page has to ask for the clipboard.
@@ -70,12 +74,9 @@ impl Studio {
 
     /// Browsers send a paste outside any text box to the body, whatever has the focus.
     pub(crate) fn listen_for_pastes(self) {
-        window_event_listener(leptos::ev::paste, move |event| {
+        on_window(leptos::ev::paste, move |event| {
             let data = event.unchecked_ref::<ClipboardEvent>().clipboard_data();
-            if self.is_editable()
-                && self.draft().bpmn().is_none()
-                && self.find(".canvas:focus-within, .tree:focus").is_some()
-            {
+            if self.is_editable() && self.find(".canvas:focus-within, .tree:focus").is_some() {
                 event.prevent_default();
                 self.paste(
                     &data

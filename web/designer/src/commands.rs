@@ -5,9 +5,10 @@ use web_sys::KeyboardEvent;
 
 use crate::document::{Document, Gap, Key, Kind, Node, Slot, capitalize, count, parse};
 use crate::layout::Arrangement;
+use crate::parts::{self, Extra};
 use crate::picker::Choice;
 use crate::widgets::{closest, div, element, span};
-use crate::{Panel, Studio, bar, bpmn, comparison, files, library};
+use crate::{Panel, Studio, bar, embedding, files, library};
 
 pub struct Command {
     pub icon: &'static str,
@@ -20,6 +21,8 @@ pub struct Command {
     takes_many: bool,
     /// It changes the draft, and so is for Design alone.
     edits: bool,
+    /// It needs the browser's storage, which an embedded designer leaves alone.
+    stores: bool,
     applies: fn(&Document, &Node) -> bool,
     pub run: fn(Studio, Key),
 }
@@ -38,6 +41,7 @@ const fn command(
         prominent: false,
         takes_many: false,
         edits: true,
+        stores: false,
         applies,
         run,
     }
@@ -77,6 +81,13 @@ const fn general(
 const fn editing(command: Command) -> Command {
     Command {
         edits: true,
+        ..command
+    }
+}
+
+const fn storing(command: Command) -> Command {
+    Command {
+        stores: true,
         ..command
     }
 }
@@ -155,20 +166,20 @@ static GENERAL: &[Command] = &[
     general("chevron", "Collapse all", "", |studio, _| studio.collapse_all()),
     general("chevron", "Expand all", "", |studio, _| studio.collapsed.set(Default::default())),
     general("new", "New blank process", "", |studio, _| library::start_blank(studio)),
-    general("new", "New BPMN diagram", "", |studio, _| bpmn::start_blank(studio)),
+    general("new", "New BPMN diagram", "", |studio, _| studio.with_part(parts::start_bpmn(studio))),
     general("open", "Open a file", "Ctrl+O", |studio, _| files::choose(studio)),
     general("save", "Save file", "Ctrl+S", |studio, _| files::save(studio)),
-    general("image", "Export SVG", "", |studio, _| files::export(studio)),
-    general("save", "Export as BPMN", "", |studio, _| bpmn::export(studio)),
-    general("library", "Library", "", |studio, _| library::open(studio)),
-    general("library", "Keep this version in the library", "", |studio, _| library::keep_draft(studio)),
-    general("compare", "Compare with…", "", |studio, _| comparison::offer(studio)),
-    general("theme", "Theme…", "", |studio, _| bar::offer_themes(studio)),
-    general("keys", "Keyboard shortcuts", "?", |studio, _| studio.list_keys()),
+    general("image", "Export SVG", "", |studio, _| studio.open_extra(Extra::ExportSvg)),
+    general("save", "Export as BPMN", "", |studio, _| studio.with_part(parts::export_bpmn(studio))),
+    storing(general("library", "Library", "", |studio, _| studio.open_extra(Extra::Library))),
+    storing(general("library", "Keep this version in the library", "", |studio, _| studio.open_extra(Extra::KeepDraft))),
+    general("compare", "Compare with…", "", |studio, _| studio.open_extra(Extra::Comparing)),
+    storing(general("theme", "Theme…", "", |studio, _| bar::offer_themes(studio))),
+    general("keys", "Keyboard shortcuts", "?", |studio, _| studio.open_extra(Extra::Keys)),
 ];
 
 /// These keys are left to the browser, whose paste event needs no permission.
-const PASTE: &str = "Ctrl+V";
+pub const PASTE: &str = "Ctrl+V";
 
 /// The keys that no command has.
 const OTHER_KEYS: [(&str, &str); 7] = [
@@ -192,7 +203,7 @@ impl Command {
 /// The commands for these nodes.
 pub fn available(document: &Document, keys: &[Key]) -> Vec<&'static Command> {
     let fits = |command: &&Command| {
-        document.bpmn().is_none()
+        document.notation().is_none()
             && (command.takes_many || keys.len() == 1)
             && keys.iter().all(|key| {
                 document
@@ -253,6 +264,7 @@ impl Studio {
         let document = self.current();
         match keys {
             [key] => document.title(&document[*key]),
+            _ if document.notation().is_some() => count(keys.len(), "element"),
             _ => count(keys.len(), "step"),
         }
     }
@@ -307,6 +319,7 @@ impl Studio {
         commands
             .into_iter()
             .filter(|command| self.is_editable() || !command.edits)
+            .filter(|command| !(command.stores && embedding::is_embedded()))
             .collect()
     }
 
@@ -314,7 +327,8 @@ impl Studio {
     pub(crate) fn offer_commands(self) {
         let keys = self.selected();
         let commands = self.allowed(available(&self.current(), &keys).into_iter().chain(GENERAL));
-        let mut choices = bpmn::choices(self);
+        let notation = untrack(|| self.notation());
+        let mut choices = notation.map_or_else(Vec::new, |file| file.choices(self));
         choices.extend(commands.iter().map(|command| command.choice(self)));
         self.offer(format!("Actions for {}", self.describe(&keys)), choices);
     }
@@ -328,11 +342,11 @@ impl Studio {
         self.offer("Commands".into(), choices);
     }
 
-    fn list_keys(self) {
+    pub(crate) fn list_keys(self) {
         self.open_dialog("Keyboard shortcuts".into(), "narrow", move || {
             let keys = |command: &Command| (command.label, command.keys);
-            let own = match self.current().bpmn() {
-                Some(_) => bpmn::keys(),
+            let own = match self.current().notation() {
+                Some(file) => file.keys(),
                 None => COMMANDS.iter().map(keys).collect(),
             };
             let commands = own.into_iter().chain(GENERAL.iter().map(keys));
@@ -383,7 +397,7 @@ impl Studio {
     /// Handles a key on the canvas or in the outline. `rows` are what the arrows go through.
     pub(crate) fn press(self, event: &KeyboardEvent, rows: &dyn Fn() -> Vec<Key>) {
         let (document, key) = (self.current(), self.selection.get_untracked());
-        if document.bpmn().is_some() && bpmn::press(self, event) {
+        if (document.notation()).is_some_and(|file| file.press(self, event)) {
             return event.prevent_default();
         }
         let neighbour = |direction: isize| {

@@ -9,7 +9,7 @@ use crate::document::{Difference, Document, count};
 use crate::layout::{Arrangement, svg};
 use crate::picker::Choice;
 use crate::widgets::{after_render, div, element, picture, span, tile};
-use crate::{Studio, files, library};
+use crate::{Studio, embedding, files, library};
 
 const MOST_LISTED: usize = 500;
 
@@ -30,27 +30,56 @@ pub fn offer(studio: Studio) {
                 files::choose_to_compare(studio)
             }),
         ];
-        choices.extend(library::versions_to_compare(studio).await);
+        if !embedding::is_embedded() {
+            choices.extend(library::versions_to_compare(studio).await);
+        }
         studio.offer("Compare the draft with".into(), choices);
     });
 }
 
-pub fn with_draft(studio: Studio, old: Document, name: String) {
-    if old.bpmn().or(studio.draft().bpmn()).is_some() {
-        return studio.tell("Only processes of blocks can be compared, and not BPMN files.".into());
+pub struct Comparison {
+    /// The old version and the new as SVG, with what differs marked.
+    pub pictures: [String; 2],
+    pub differences: Vec<Difference>,
+}
+
+fn compare(old: &Document, new: &Document) -> Result<Comparison, String> {
+    if old.notation().or(new.notation()).is_some() {
+        let compared = new.notation().and_then(|file| file.compare(old));
+        return compared.ok_or_else(|| "A BPMN file can be compared only with another.".into());
     }
     // As files have them, so that a default that is spelled out is no difference.
-    let saved = |document: &Document| Document::open(document.to_draft().as_bytes());
-    let versions = match (saved(&old), saved(&studio.draft())) {
-        (Ok(old), Ok(new)) => [old, new],
-        (Err(reasons), _) | (_, Err(reasons)) => return studio.tell(reasons.join(" ")),
+    let saved = |document: &Document| {
+        Document::open(document.to_draft().as_bytes()).map_err(|reasons| reasons.join(" "))
+    };
+    let versions = [saved(old)?, saved(new)?];
+    let differences = versions[1].differences_from(&versions[0]);
+    let pictures = [0, 1].map(|side| {
+        let verdicts = differences
+            .iter()
+            .filter_map(|it| Some((it.keys[side]?, it.verdict)));
+        let verdicts: HashMap<_, _> = verdicts.collect();
+        svg::draw(&versions[side], &Arrangement::default(), &|key| {
+            verdicts.get(&key).copied()
+        })
+    });
+    Ok(Comparison {
+        pictures,
+        differences,
+    })
+}
+
+pub fn with_draft(studio: Studio, old: Document, name: String) {
+    let Comparison {
+        pictures,
+        differences,
+    } = match compare(&old, &studio.draft()) {
+        Ok(comparison) => comparison,
+        Err(reason) => return studio.tell(reason),
     };
     studio.open_dialog("Comparison".into(), "wide", move || {
-        let differences = versions[1].differences_from(&versions[0]);
         let side = |side: usize, title: &str| {
-            let verdicts = differences.iter().filter_map(|difference| Some((difference.keys[side]?, difference.verdict)));
-            let verdicts: HashMap<_, _> = verdicts.collect();
-            let drawing = svg::draw(&versions[side], &Arrangement::default(), &|key| verdicts.get(&key).copied());
+            let drawing = pictures[side].clone();
             let pane = view! { <div class="pane" role="group" aria-label=title.to_owned() tabindex="0">{picture(drawing)}</div> };
             div("side", vec![element("h3", "", None, vec![span("", title.into())]), pane.into_any()])
         };

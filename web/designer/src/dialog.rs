@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::Studio;
-use crate::widgets::{div, dynamic, heading, icon_button, nothing};
+use crate::widgets::{div, dynamic, effect, heading, icon_button, nothing};
 
 #[derive(Clone)]
 pub(crate) struct Dialog {
@@ -32,7 +32,7 @@ impl Studio {
 
 pub(crate) fn view(studio: Studio) -> AnyView {
     let element = NodeRef::<leptos::html::Dialog>::new();
-    Effect::new(
+    effect(
         move || match (element.get(), studio.dialog.read().is_some()) {
             (Some(element), true) => {
                 element.show_modal().ok();

@@ -7,10 +7,12 @@ use leptos::task::spawn_local;
 use wasm_bindgen::JsCast;
 use web_sys::{FileList, HtmlElement, HtmlInputElement};
 
+use crate::Studio;
 use crate::document::Document;
 use crate::layout::{Arrangement, svg};
+use crate::parts::{self, Extra, Purpose};
 use crate::studio::Notice;
-use crate::{Studio, bpmn, comparison};
+use crate::widgets::on_window;
 
 const MOST_REASONS: usize = 20;
 
@@ -22,7 +24,7 @@ pub fn example() -> Document {
 
 pub fn save(studio: Studio) {
     let draft = studio.draft();
-    if let Some(file) = draft.bpmn() {
+    if let Some(file) = draft.notation() {
         return download(file.name(), &file.to_bytes());
     }
     download(
@@ -38,8 +40,8 @@ pub fn export(studio: Studio) {
         collapsed: studio.collapsed.get_untracked(),
         opening: None,
     };
-    let drawing = match document.bpmn() {
-        Some(file) => bpmn::picture(file, studio.diagram.get_untracked()),
+    let drawing = match document.notation() {
+        Some(file) => file.picture(studio.diagram.get_untracked()),
         None => svg::draw(&document, &arrangement, &|_| None),
     };
     download(&format!("{}.svg", document.root().id()), &drawing);
@@ -48,7 +50,7 @@ pub fn export(studio: Studio) {
 pub fn download(name: &str, content: &(impl AsRef<[u8]> + ?Sized)) {
     let media_type = if name.ends_with(".svg") {
         "image/svg+xml"
-    } else if bpmn::is_bpmn_file(name) {
+    } else if parts::is_xml_file(name) {
         "application/xml"
     } else {
         "application/json"
@@ -93,8 +95,7 @@ fn read(studio: Studio, files: Option<FileList>, then: Use) {
     };
     spawn_local(async move {
         // One byte over the limit is enough for the reader to refuse it.
-        let is_bpmn = bpmn::is_bpmn_file(&file.name());
-        let limit = if is_bpmn {
+        let limit = if parts::is_xml_file(&file.name()) {
             tabane_xml::MAX_BYTES
         } else {
             tabane_model::limits::MAX_BYTES
@@ -103,17 +104,14 @@ fn read(studio: Studio, files: Option<FileList>, then: Use) {
         let bytes = gloo::file::futures::read_as_bytes(&start)
             .await
             .map_err(|error| vec![error.to_string()]);
-        if let (true, Ok(bytes)) = (file.name().contains(".scenario"), &bytes) {
-            return studio.scenario.set(Some((file.name(), bytes.clone())));
-        }
-        let open = |bytes: Vec<u8>| {
-            if is_bpmn {
-                bpmn::open(&file.name(), &bytes)
-            } else {
-                Document::open(&bytes)
+        let opened = match bytes {
+            Ok(bytes) if file.name().contains(".scenario") => {
+                return studio.open_run(Purpose::Replay(file.name(), bytes));
             }
+            Ok(bytes) => parts::open(&file.name(), &bytes).await,
+            Err(details) => Err(details),
         };
-        match bytes.and_then(open) {
+        match opened {
             Ok(document) => then(studio, document, file.name()),
             Err(mut details) => {
                 if details.len() > MOST_REASONS {
@@ -121,11 +119,7 @@ fn read(studio: Studio, files: Option<FileList>, then: Use) {
                     details.push(format!("And {more} more."));
                 }
                 let text = format!("{} cannot be opened. Your draft is unchanged.", file.name());
-                studio.notice.set(Some(Notice {
-                    text,
-                    details,
-                    offers_undo: false,
-                }));
+                studio.notice.set(Some(Notice::failure(text, details)));
             }
         }
     });
@@ -133,8 +127,8 @@ fn read(studio: Studio, files: Option<FileList>, then: Use) {
 
 /// The input behind "Open". From here on, files dropped anywhere in the window open too.
 pub fn input(studio: Studio) -> AnyView {
-    window_event_listener(leptos::ev::dragover, |event| event.prevent_default());
-    window_event_listener(leptos::ev::drop, move |event| {
+    on_window(leptos::ev::dragover, |event| event.prevent_default());
+    on_window(leptos::ev::drop, move |event| {
         let files = event
             .data_transfer()
             .and_then(|transfer| transfer.files())
@@ -146,7 +140,9 @@ pub fn input(studio: Studio) -> AnyView {
     });
     vec![
         file_input(studio, "to-open", open),
-        file_input(studio, "to-compare", comparison::with_draft),
+        file_input(studio, "to-compare", |studio, old, name| {
+            studio.open_extra(Extra::Compare(old, name))
+        }),
     ]
     .into_any()
 }

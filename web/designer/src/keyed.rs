@@ -8,6 +8,8 @@ use leptos::prelude::*;
 use leptos::tachys::view::any_view::AnyViewState;
 use web_sys::Element;
 
+use crate::widgets::effect;
+
 struct Item {
     /// Its place in the last list.
     index: usize,
@@ -22,33 +24,42 @@ pub fn keyed<T: Copy + PartialEq + Send + Sync + 'static>(
     items: impl Fn() -> Vec<(u64, T)> + Send + Sync + 'static,
     render: impl Fn(ReadSignal<T>) -> AnyView + Send + Sync + 'static,
 ) -> AnyView {
-    let values = StoredValue::new(HashMap::<u64, RwSignal<T>>::default());
-    let latest = StoredValue::new(HashMap::<u64, T>::default());
+    // The typed part is kept small, since each kind of item has a copy of it.
+    let slots = StoredValue::new(Vec::<(T, Option<RwSignal<T>>)>::new());
+    let places = StoredValue::new(HashMap::<u64, usize>::default());
     let ids = move || {
-        let items = items();
-        latest.set_value(items.iter().copied().collect());
-        values.write_value().retain(|id, signal| {
-            let value = latest.read_value().get(id).copied();
-            value
-                .inspect(|value| {
-                    signal.maybe_update(|old| std::mem::replace(old, *value) != *value)
-                })
-                .is_some()
-        });
-        items.iter().map(|(id, _)| *id).collect()
+        let (items, old) = (items(), std::mem::take(&mut *slots.write_value()));
+        let ids: Vec<u64> = items.iter().map(|(id, _)| *id).collect();
+        for ((_, value), place) in items.into_iter().zip(renumber(places, &ids)) {
+            let earlier = place.map(|place| old[place]);
+            let signal = earlier.and_then(|(_, signal)| signal);
+            if earlier.is_some_and(|(old, _)| old != value) {
+                signal.inspect(|signal| signal.set(value));
+            }
+            slots.write_value().push((value, signal));
+        }
+        ids
     };
     let item = move |id| {
-        let signal = RwSignal::new(latest.read_value()[&id]);
-        values.write_value().insert(id, signal);
+        let place = places.read_value()[&id];
+        let signal = RwSignal::new(slots.read_value()[place].0);
+        slots.write_value()[place].1 = Some(signal);
         render(signal.read_only())
     };
     list(Box::new(ids), Arc::new(item))
 }
 
+/// Notes the place of each id, and gives the place that it had.
+fn renumber(places: StoredValue<HashMap<u64, usize>>, ids: &[u64]) -> Vec<Option<usize>> {
+    let new = ids.iter().copied().zip(0..).collect();
+    let old = std::mem::replace(&mut *places.write_value(), new);
+    ids.iter().map(|id| old.get(id).copied()).collect()
+}
+
 fn list(ids: Box<dyn Fn() -> Vec<u64>>, render: Arc<dyn Fn(u64) -> AnyView>) -> AnyView {
     let (holder, owner) = (NodeRef::<leptos::html::Div>::new(), Owner::new());
     let shown = StoredValue::new_local(HashMap::<u64, Item>::default());
-    Effect::new(move || {
+    effect(move || {
         let Some(holder) = holder.get() else { return };
         let (ids, mut old) = (ids(), std::mem::take(&mut *shown.write_value()));
         // Leptos may hand on the element of an earlier list, with the items of that still in it.

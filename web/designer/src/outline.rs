@@ -9,10 +9,12 @@ use web_sys::{KeyboardEvent, MouseEvent};
 use crate::canvas::{Drag, key_at, start_drag};
 use crate::commands::shortcut;
 use crate::document::{Gap, Key, Row, capitalize, count};
+use crate::notation::View;
 use crate::overlay::Marks;
 use crate::picker::Choice;
 use crate::widgets::{
-    after_render, closest, div, dynamic, icon, icon_button, keyed, scroll_to_show, span, tile,
+    after_render, closest, div, dynamic, effect, icon, icon_button, keyed, scroll_to_show, span,
+    tile,
 };
 use crate::{Studio, inspector};
 
@@ -21,10 +23,7 @@ const ROW_HEIGHT: usize = 28;
 const OVERSCAN: usize = 8;
 
 pub fn panel(studio: Studio) -> AnyView {
-    let variables = studio.by_notation([
-        Box::new(move || variables(studio)),
-        Box::new(crate::widgets::nothing),
-    ]);
+    let variables = studio.by_notation(View::Variables, Box::new(move || variables(studio)));
     div("outline", vec![tree(studio), variables])
 }
 
@@ -59,7 +58,7 @@ pub fn tree(studio: Studio) -> AnyView {
             .iter()
             .position(|row| row.key == studio.selection.get())
     });
-    Effect::new(move || {
+    effect(move || {
         if let Some(index) = selected.get() {
             let (top, height) = ((index * ROW_HEIGHT) as i32, ROW_HEIGHT as i32);
             after_render(move || {

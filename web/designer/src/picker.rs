@@ -9,7 +9,7 @@ use web_sys::KeyboardEvent;
 
 use crate::Studio;
 use crate::widgets::{
-    Action, aside, closest, div, dynamic, icon, nothing, prose, scroll_to_show, span,
+    Action, aside, closest, div, dynamic, effect_with, icon, nothing, prose, scroll_to_show, span,
 };
 
 const ROW_HEIGHT: i32 = 36;
@@ -143,7 +143,7 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
             }
         }
     };
-    Effect::new(move |_: Option<Option<Timeout>>| {
+    effect_with(move |_: Option<Option<Timeout>>| {
         let dialog = element.get()?;
         if let Some(picker) = studio.picker.get() {
             shown.set(Some(picker));

@@ -10,7 +10,7 @@ use tabane_model::Diagnostic;
 
 use crate::Studio;
 use crate::document::{Document, Key, count};
-use crate::widgets::{button, div, dynamic, icon, prose, span};
+use crate::widgets::{button, div, dynamic, effect_with, icon, prose, span};
 
 const MOST_LISTED: usize = 200;
 
@@ -37,7 +37,7 @@ pub struct Problems {
 
 impl Problems {
     pub fn of(document: &Document) -> Self {
-        if let Some(file) = document.bpmn() {
+        if let Some(file) = document.notation() {
             return file.problems(document.root().key);
         }
         let diagnostics = match tabane_model::read(document.to_draft().as_bytes()) {
@@ -131,7 +131,7 @@ fn severity(is_error: bool) -> &'static str {
 
 /// Validates after each edit, but outside its frame, and in a large process only once the typing pauses.
 pub(crate) fn keep_validating(studio: Studio) {
-    Effect::new(move |_: Option<Timeout>| {
+    effect_with(move |_: Option<Timeout>| {
         let document = studio.document.get();
         let delay = if document.is_large() { 250 } else { 20 };
         Timeout::new(delay, move || {

@@ -2,8 +2,12 @@
 
 use std::any::Any;
 
+use leptos::prelude::window;
 use tabane_runtime::store::key_value::{Backend, Batch, Expectation};
 use tabane_runtime::{Error, ErrorCode, Result};
+use web_sys::Storage;
+
+use crate::embedding::is_embedded;
 
 /// A database, and something to keep for as long as `on_change` should hear of other tabs' writes.
 pub type Opened = (Box<dyn Backend>, Box<dyn Any>);
@@ -54,6 +58,16 @@ pub fn explain(error: &Error) -> Option<String> {
         )),
         _ => None,
     }
+}
+
+/// Local storage, unless it is another application's.
+pub fn local() -> Option<Storage> {
+    window().local_storage().ok()?.filter(|_| !is_embedded())
+}
+
+/// The tab's session storage, unless it is another application's.
+pub fn session() -> Option<Storage> {
+    window().session_storage().ok()?.filter(|_| !is_embedded())
 }
 
 pub fn random() -> u64 {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use leptos::html::Div;
 use leptos::prelude::*;
+use tabane_model::Diagnostic;
 use tabane_model::limits::MAX_NESTING;
 use web_sys::HtmlElement;
 
@@ -14,7 +15,7 @@ use crate::document::{Change, Document, History, Key, Node, Outcome};
 use crate::overlay::Overlay;
 use crate::picker::Picker;
 use crate::problems::Problems;
-use crate::widgets::{after_render, find_in, focus};
+use crate::widgets::{after_render, find_in, focus, nothing};
 use crate::{inspector, outline, problems};
 
 /// What surrounds the canvas. Modes share the document, the selection and the viewport.
@@ -25,9 +26,11 @@ pub struct Mode {
     pub editable: bool,
     /// The title and content of each [`Panel`], in its order.
     pub panels: [(&'static str, PanelView); 3],
+    /// Across the page, below the bar.
+    pub banner: PanelView,
 }
 
-type PanelView = fn(Studio) -> AnyView;
+pub type PanelView = fn(Studio) -> AnyView;
 
 impl Mode {
     pub const DESIGN: Self = Self {
@@ -38,6 +41,7 @@ impl Mode {
             ("Inspector", inspector::panel),
             ("Problems", problems::panel),
         ],
+        banner: |_| nothing(),
     };
 }
 
@@ -55,6 +59,16 @@ pub(crate) struct Notice {
     /// With details, it is an error that stays until it is dismissed.
     pub details: Vec<String>,
     pub offers_undo: bool,
+}
+
+impl Notice {
+    pub fn failure(text: String, details: Vec<String>) -> Self {
+        Self {
+            text,
+            details,
+            offers_undo: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -78,14 +92,21 @@ pub struct Studio {
     /// The one panel that a narrow window has room for.
     pub open_panel: RwSignal<Option<Panel>>,
     pub picker: RwSignal<Option<Picker>>,
-    /// The name and content of a scenario's file. Setting it replays that in Run.
-    pub scenario: RwSignal<Option<(String, Vec<u8>)>>,
+    /// The name of the mode that was last asked for, which may still be downloading.
+    pub(crate) wanted_mode: StoredValue<&'static str>,
+    /// How many parts of the designer are on their way.
+    pub(crate) downloads: RwSignal<u32>,
+    owner: StoredValue<Owner>,
     pub(crate) history: RwSignal<History>,
     pub(crate) notice: RwSignal<Option<Notice>>,
     pub(crate) drag: RwSignal<Option<Drag>>,
     pub(crate) dialog: RwSignal<Option<Dialog>>,
     /// The source takes the place of the canvas while the draft is edited.
     pub(crate) shows_source: RwSignal<bool>,
+    /// It is there once it has been downloaded.
+    pub(crate) source_editor: RwSignal<Option<PanelView>>,
+    /// Why the text in it cannot be read.
+    pub(crate) source_errors: RwSignal<Vec<Diagnostic>>,
     /// Which of a BPMN file's diagrams is shown.
     pub(crate) diagram: RwSignal<usize>,
     /// The draft as it was when it was opened.
@@ -108,6 +129,8 @@ impl Studio {
             query: RwSignal::default(),
             dialog: RwSignal::default(),
             shows_source: RwSignal::default(),
+            source_editor: RwSignal::default(),
+            source_errors: RwSignal::default(),
             diagram: RwSignal::default(),
             naming: StoredValue::default(),
             root: NodeRef::new(),
@@ -117,11 +140,18 @@ impl Studio {
             mode: RwSignal::new(Mode::DESIGN),
             open_panel: RwSignal::new(Some(Panel::Right)),
             picker: RwSignal::default(),
-            scenario: RwSignal::default(),
+            wanted_mode: StoredValue::default(),
+            downloads: RwSignal::default(),
+            owner: StoredValue::new(Owner::current().unwrap_or_default()),
             history: RwSignal::default(),
             notice: RwSignal::default(),
             drag: RwSignal::default(),
         }
+    }
+
+    /// Makes signals, effects and contexts that last as long as the page.
+    pub(crate) fn for_good<T>(self, make: impl FnOnce() -> T) -> T {
+        self.owner.get_value().with(make)
     }
 
     /// The document that is drawn.
@@ -156,6 +186,7 @@ impl Studio {
 
     /// Goes back to editing the draft.
     pub fn design(self) {
+        self.wanted_mode.set_value(Mode::DESIGN.name);
         if !self.is_editable() {
             self.show_version(None);
             self.overlay.set(None);
@@ -277,11 +308,16 @@ impl Studio {
     pub fn load(self, document: Document, done: String) {
         let root = document.root().key;
         self.design();
+        self.put_away();
+        self.edit_and_tell(Ok(document.selecting(root)), done);
+    }
+
+    /// Closes whatever is about the draft, which another is about to replace.
+    pub(crate) fn put_away(self) {
         self.picker.set(None);
         self.dialog.set(None);
         self.diagram.set(0);
         self.drag.set(None);
-        self.edit_and_tell(Ok(document.selecting(root)), done);
     }
 
     /// Undoes or redoes one step.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gloo::timers::callback::Timeout;
+use leptos::ev::EventDescriptor;
 use leptos::prelude::*;
 use leptos::svg;
 use wasm_bindgen::{JsCast, JsValue};
@@ -134,6 +135,8 @@ pub fn banner(text: String, actions: Vec<AnyView>) -> AnyView {
 
 /// A message of the engine, with the parts between backticks set as code.
 pub fn prose(text: &str) -> AnyView {
+    // A `::first-letter` rule for this makes Chromium restyle the whole page after every edit.
+    let text = crate::document::capitalize(text.into());
     let parts = text.split('`').enumerate();
     let parts: Vec<_> = parts
         .map(|(index, part)| span(if index % 2 == 1 { "code" } else { "" }, part.into()))
@@ -149,6 +152,34 @@ pub fn dynamic(render: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView 
     erased(Box::new(render))
 }
 
+/// Runs now, and again whenever a signal that it reads has changed. All effects share one copy of Leptos's code.
+pub fn effect(action: impl FnMut() + 'static) {
+    fn erased(action: Box<dyn FnMut()>) {
+        Effect::new(action);
+    }
+    erased(Box::new(action));
+}
+
+/// Like [`effect`], for an action that is handed what it gave the last time.
+pub fn effect_with<T: 'static>(mut action: impl FnMut(Option<T>) -> T + 'static) {
+    let mut last = None;
+    effect(move || last = Some(action(last.take())));
+}
+
+/// Hears an event of the window for as long as the page lives.
+pub fn on_window<E: EventDescriptor>(kind: E, action: impl Fn(E::EventType) + 'static)
+where
+    E::EventType: JsCast,
+{
+    fn erased(name: &str, action: Box<dyn Fn(web_sys::Event)>) {
+        window_event_listener_untyped(name, action);
+    }
+    erased(
+        &kind.name(),
+        Box::new(move |event| action(event.unchecked_into())),
+    );
+}
+
 pub fn nothing() -> AnyView {
     ().into_any()
 }
@@ -156,6 +187,14 @@ pub fn nothing() -> AnyView {
 /// Each item is made once, and discarded when its id leaves the list.
 pub fn by_id(ids: Memo<Vec<u64>>, render: Arc<dyn Fn(u64) -> AnyView + Send + Sync>) -> AnyView {
     view! { <For each=move || ids.get() key=|id| *id children=move |id| render(id) /> }.into_any()
+}
+
+/// Adds a style sheet after the page's own.
+pub fn add_style(sheet: &str) {
+    if let (Ok(style), Some(body)) = (document().create_element("style"), document().body()) {
+        style.set_text_content(Some(sheet));
+        body.append_child(&style).ok();
+    }
 }
 
 pub fn find(selector: &str) -> Option<HtmlElement> {

@@ -5,12 +5,13 @@ use tabane_bpmn::diagram::{Figure, Point};
 use tabane_bpmn::edit::{Edit, Place, Type, types};
 use web_sys::KeyboardEvent;
 
-use super::Model;
 use super::convert::to_blocks;
 use super::items::{Item, icon_of};
+use super::{Model, clipboard};
 use crate::Studio;
-use crate::commands::shortcut;
+use crate::commands::{PASTE, shortcut};
 use crate::document::Key;
+use crate::notation::Notation;
 use crate::picker::Choice;
 
 /// How far a key moves something.
@@ -80,12 +81,16 @@ pub static ACTIONS: &[Action] = &[
     action("fit", "Make taller", "Alt+Shift+Down", |it| it.is_resizable(), |it| it.resize([0.0, STEP])),
     action("select", "Select another too…", "X", |it| it.is_shape(), |it| it.offer_company()),
     action("select", "Select all", "Ctrl+A", |_| true, |it| it.studio.select_many(it.shapes().map(|it| it.node.key).collect())),
+    action("copy", "Copy", "Ctrl+C", |it| it.is_drawn(), |it| clipboard::copy(it, false)),
+    action("cut", "Cut", "Ctrl+X", |it| it.is_drawn(), |it| clipboard::copy(it, true)),
+    action("paste", "Paste", PASTE, |_| true, |it| it.studio.ask_to_paste()),
+    action("copy", "Duplicate", "Ctrl+D", |it| it.is_drawn(), clipboard::duplicate),
     action("delete", "Delete", "Delete", |it| it.item.tag != "process", |it| delete(it.studio)),
 ];
 
 /// Calls a function with the selected element, if there is one.
 pub fn with_subject<T>(studio: Studio, act: &dyn Fn(Subject) -> T) -> Option<T> {
-    let model = studio.current().bpmn()?.clone();
+    let model = studio.current().bpmn()?;
     let key = model.element_key(studio.selection.get_untracked());
     let figure = model.figure(studio.diagram.get_untracked(), key);
     Some(act(Subject {
@@ -402,6 +407,6 @@ pub fn press(studio: Studio, event: &KeyboardEvent) -> bool {
     }
     let action = ACTIONS
         .iter()
-        .find(|it| it.keys == keys && !keys.is_empty() && it.is_available(studio));
+        .find(|it| it.keys == keys && !["", PASTE].contains(&it.keys) && it.is_available(studio));
     action.inspect(|it| it.perform(studio)).is_some()
 }

@@ -13,10 +13,15 @@ use crate::Studio;
 use crate::canvas::Viewport;
 use crate::document::Key;
 use crate::layout::{Form, Point, Rect, Scene, Shape};
+use crate::notation::Notation;
 use crate::overlay::Marks;
-use crate::widgets::{after_render, by_id, div, dynamic, icon, nothing, span};
+use crate::widgets::{after_render, by_id, div, dynamic, effect, effect_with, icon, nothing, span};
 
 const MARGIN: f64 = 32.0;
+/// A diagram with no more figures than this is drawn whole.
+const FEW_FIGURES: usize = 300;
+/// How far from its figure a label is looked for.
+const LABEL_REACH: f64 = 100.0;
 
 /// The part of a diagram's plane that the sheet covers.
 pub fn sheet(model: &Model, diagram: usize) -> diagram::Rect {
@@ -63,16 +68,6 @@ pub fn scene(model: &Model, diagram: usize) -> Scene {
         gaps: Vec::new(),
         links: Vec::new(),
     }
-}
-
-/// A diagram as an SVG file.
-pub fn picture(model: &Model, diagram: usize) -> String {
-    model
-        .drawings
-        .get(diagram)
-        .cloned()
-        .unwrap_or_default()
-        .to_svg()
 }
 
 /// An element's own marks, unless something that serves it has more to say.
@@ -251,16 +246,16 @@ fn grips(studio: Studio) -> AnyView {
 
 /// Shows the diagram that has the selection, and fits a diagram to the window when it is turned to.
 fn follow_selection(studio: Studio, viewport: Viewport, selected: Memo<Key>) {
-    Effect::new(move |_: Option<Option<()>>| {
+    effect_with(move |_: Option<Option<()>>| {
         let (key, shown) = (selected.get(), studio.diagram.get_untracked());
-        let model = studio.current().bpmn()?.clone();
+        let model = studio.current().bpmn()?;
         let mut diagrams = [shown].into_iter().chain(0..model.drawings.len());
         let holder = diagrams.find(|index| model.figure(*index, key).is_some());
         holder
             .filter(|holder| *holder != shown)
             .map(|holder| studio.diagram.set(holder))
     });
-    Effect::new(move || {
+    effect(move || {
         if studio
             .bpmn()
             .is_some_and(|model| studio.diagram.get_untracked() >= model.drawings.len().max(1))
@@ -268,7 +263,7 @@ fn follow_selection(studio: Studio, viewport: Viewport, selected: Memo<Key>) {
             studio.diagram.set(0);
         }
     });
-    Effect::new(move |earlier: Option<usize>| {
+    effect_with(move |earlier: Option<usize>| {
         let diagram = studio.diagram.get();
         if earlier.is_some_and(|earlier| earlier != diagram) {
             after_render(move || viewport.fit());
@@ -277,22 +272,37 @@ fn follow_selection(studio: Studio, viewport: Viewport, selected: Memo<Key>) {
     });
 }
 
+/// The keys of the figures that are worth having in the page, from the back to the front.
+fn in_view(studio: Studio, viewport: Viewport) -> Option<Vec<u64>> {
+    let (model, diagram) = (studio.bpmn()?, studio.diagram.get());
+    let figures = &model.drawings.get(diagram)?.figures;
+    let window = (figures.len() > FEW_FIGURES).then(|| {
+        let Rect {
+            x,
+            y,
+            width,
+            height,
+        } = viewport.window.get();
+        let window = diagram::Rect::new(x.into(), y.into(), width.into(), height.into());
+        window.moved(sheet(&model, diagram).at).grown(LABEL_REACH)
+    });
+    let shown = figures
+        .iter()
+        .filter(|it| window.is_none_or(|window| window.overlaps(it.rect.grown(1.0))));
+    Some(
+        shown
+            .filter_map(|it| Some(model.key(&it.id)?.0.into()))
+            .collect(),
+    )
+}
+
 pub fn world(studio: Studio, viewport: Viewport) -> AnyView {
     let selected = Memo::new(move |_| {
         let key = studio.selection.get();
         studio.bpmn().map_or(key, |model| model.element_key(key))
     });
     follow_selection(studio, viewport, selected);
-    let keys = Memo::new(move |_| {
-        let model = studio.bpmn();
-        let figures = model
-            .iter()
-            .filter_map(|it| it.drawings.get(studio.diagram.get()))
-            .flat_map(|it| &it.figures);
-        figures
-            .filter_map(|figure| Some(u64::from(model.as_ref()?.key(&figure.id)?.0)))
-            .collect::<Vec<_>>()
-    });
+    let keys = Memo::new(move |_| in_view(studio, viewport).unwrap_or_default());
     let style = move || {
         let [x, y] = studio
             .bpmn()

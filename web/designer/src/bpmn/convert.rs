@@ -5,6 +5,7 @@ use tabane_model::Definition;
 
 use super::open;
 use crate::document::{Document, count};
+use crate::embedding::is_embedded;
 use crate::problems::Problems;
 use crate::studio::Notice;
 use crate::{Studio, files};
@@ -27,11 +28,7 @@ pub fn start_blank(studio: Studio) {
 }
 
 fn report(studio: Studio, text: String, details: Vec<String>) {
-    studio.notice.set(Some(Notice {
-        text,
-        details,
-        offers_undo: false,
-    }));
+    studio.notice.set(Some(Notice::failure(text, details)));
 }
 
 /// The draft's definition, unless it has errors.
@@ -58,6 +55,7 @@ pub fn to_blocks(studio: Studio) {
         vec![format!("{obstacle}.")]
     });
     match converted.and_then(|blocks| Document::from_definition(&blocks)) {
+        Ok(document) if is_embedded() => studio.load(document, "Converted to blocks.".into()),
         Ok(document) => studio.load(
             document,
             "Converted to blocks. The BPMN file is in the library.".into(),

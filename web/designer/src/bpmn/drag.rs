@@ -186,7 +186,7 @@ impl Dragging {
             .studio
             .current()
             .bpmn()
-            .map(|it| sheet(it, self.studio.diagram.get_untracked()).at);
+            .map(|it| sheet(&it, self.studio.diagram.get_untracked()).at);
         let (point, origin) = (self.viewport.to_scene((x, y)), origin.unwrap_or_default());
         [
             origin[0] + f64::from(point.x),

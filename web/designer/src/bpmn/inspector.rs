@@ -40,7 +40,20 @@ pub fn form(studio: Studio) -> AnyView {
                     count(studio.others.read().len() + 1, "element")
                 ))
             });
-            div("inspector", vec![header(studio, title, true)])
+            let offer = |action: &'static Action| {
+                button(action.icon, action.label, move || {
+                    studio.focus_centre();
+                    action.perform(studio)
+                })
+            };
+            let labels = ["Copy", "Cut", "Duplicate", "Move to…"];
+            let actions = ACTIONS.iter().filter(|it| labels.contains(&it.label));
+            let parts = vec![
+                header(studio, title, true),
+                dynamic(move || crate::inspector::chosen(studio)),
+                div("shortcuts", actions.map(offer).collect()),
+            ];
+            div("inspector", parts)
         }
         key => untrack(|| Form::new(studio, Key(key as u32)).view()),
     };
@@ -192,8 +205,8 @@ impl Form {
 
     /// Says whether the value was taken.
     fn set(self, property: Property, value: String, is_typing: bool) -> bool {
-        let (studio, draft) = (self.studio, self.studio.draft());
-        let Some(item) = draft.bpmn().and_then(|model| model.item(self.key)) else {
+        let (studio, model) = (self.studio, self.studio.draft().bpmn());
+        let Some(item) = model.as_ref().and_then(|model| model.item(self.key)) else {
             return false;
         };
         let edit = Edit::Set {

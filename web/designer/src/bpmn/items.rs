@@ -8,6 +8,7 @@ use tabane_xml::Element;
 
 use super::Model;
 use crate::document::{Key, Kind, Node, Row, Slot, humanize};
+use crate::notation::Notation;
 use crate::problems::{Problem, Problems};
 
 /// An element that can be selected.
@@ -99,7 +100,7 @@ pub fn items(file: &File, drawings: &[Drawing], key_of: &mut dyn FnMut(&str) -> 
                     fields,
                     children: Vec::new(),
                     automatic_id: false,
-                    bpmn: None,
+                    notation: None,
                 },
                 icon,
                 type_name: type_of(file, element),
@@ -132,8 +133,7 @@ impl Model {
         std::iter::successors(self.item(key), |item| self.item(item.parent?))
     }
 
-    /// The rows of the outline or, given a text in lower case, a flat list of those that have it.
-    pub fn rows(&self, is_collapsed: &dyn Fn(Key) -> bool, text: &str) -> Vec<Row> {
+    pub(super) fn outline(&self, is_collapsed: &dyn Fn(Key) -> bool, text: &str) -> Vec<Row> {
         let is_flat = !text.is_empty();
         let is_shown = |item: &&Item| match is_flat {
             true => [item.node.text("name"), item.node.id(), &item.type_name]
@@ -178,7 +178,7 @@ impl Model {
             .collect()
     }
 
-    pub fn problems(&self, root: Key) -> Problems {
+    pub(super) fn findings(&self, root: Key) -> Problems {
         let (errors, warnings): (Vec<_>, Vec<_>) =
             self.diagnostics.iter().partition(|it| it.is_error());
         let mut problems = Problems::default();

@@ -5,33 +5,31 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tabane_bpmn::diagram::{Drawing, Figure, draw};
 use tabane_bpmn::edit::{Edit, Edited, apply};
-use tabane_bpmn::{Bpmn, File, is_bpmn_name, lay_out, parse, read_processes};
+use tabane_bpmn::{Bpmn, File, lay_out, parse, read_processes};
 use tabane_model::{Diagnostic, Position, Severity};
 use tabane_xml::{Document as Xml, Element};
 
 use super::items::{Item, items};
 use crate::document::{Document, Key, Node, explain};
-
-/// How the stored form of a BPMN draft starts.
-pub const STORED: &str = "bpmn\n";
+use crate::notation::Notation;
 
 /// What stays the same from one version to the next.
 #[derive(Clone, Debug)]
-struct Lineage {
-    name: String,
+pub(super) struct Lineage {
+    pub name: String,
     /// The file as it was opened, which has the encoding to save in.
-    original: Arc<[u8]>,
+    pub original: Arc<[u8]>,
     /// The id of the process that runs.
-    process: String,
+    pub process: String,
     root: Key,
-    keys: HashMap<String, Key>,
+    pub keys: HashMap<String, Key>,
 }
 
 #[derive(Debug)]
 pub struct Model {
-    lineage: Lineage,
+    pub(super) lineage: Lineage,
     /// What is saved.
-    xml: Xml,
+    pub(super) xml: Xml,
     /// The same with the shapes that it lacks. They are saved only once an edit builds on them.
     laid_out: Option<Xml>,
     pub(super) drawings: Vec<Drawing>,
@@ -44,19 +42,14 @@ pub struct Model {
     pub(super) helpers: HashMap<Key, Vec<Key>>,
     served: HashMap<Key, Key>,
     pub(super) diagnostics: Vec<Diagnostic>,
-    /// The definitions of the file's other processes, which this one may call.
-    pub companions: Vec<String>,
-}
-
-pub fn is_bpmn_file(name: &str) -> bool {
-    is_bpmn_name(name) || name.to_ascii_lowercase().ends_with(".xml")
+    pub(super) companions: Vec<String>,
 }
 
 pub fn open(name: &str, bytes: &[u8]) -> Result<Document, Vec<String>> {
     begin(name, "", bytes).map_err(|problem| vec![problem])
 }
 
-/// Reads what [`Model::to_stored`] wrote after [`STORED`].
+/// Reads what [`Notation::to_stored`] wrote after its first line.
 pub fn restore(stored: &str) -> Result<Document, String> {
     let mut parts = stored.splitn(3, '\n');
     let [name, process, content] = [(); 3].map(|()| parts.next().unwrap_or_default());
@@ -167,15 +160,15 @@ fn build(mut lineage: Lineage, xml: Xml) -> Document {
         served,
     });
     tree.rewrite(&mut |node| {
-        let bpmn = (node.key == root.0).then(|| model.clone());
-        let key = if bpmn.is_some() {
+        let notation = (node.key == root.0).then(|| model.clone() as Arc<dyn Notation>);
+        let key = if notation.is_some() {
             root.1
         } else {
             *keys.get(&node.key)?
         };
         Some(Node {
             key,
-            bpmn,
+            notation,
             ..node.clone()
         })
     })
@@ -205,48 +198,12 @@ fn lines(text: &str) -> Vec<&str> {
 }
 
 impl Model {
-    pub fn name(&self) -> &str {
-        &self.lineage.name
-    }
-
-    /// The text as a text area has it, with line feeds alone.
-    pub fn text(&self) -> String {
-        self.xml.text().replace("\r\n", "\n").replace('\r', "\n")
-    }
-
-    pub fn to_bytes(&self) -> Vec<u8> {
-        tabane_xml::encode(self.xml.text(), &self.lineage.original)
-    }
-
-    /// Browsers store text, so each byte of the file is one character.
-    pub fn to_stored(&self) -> String {
-        let content: String = self.to_bytes().into_iter().map(char::from).collect();
-        format!(
-            "{STORED}{}\n{}\n{content}",
-            self.name(),
-            self.lineage.process
-        )
-    }
-
     pub(super) fn drawn(&self) -> &Xml {
         self.laid_out.as_ref().unwrap_or(&self.xml)
     }
 
-    pub(super) fn key(&self, id: &str) -> Option<Key> {
-        self.lineage.keys.get(id).copied()
-    }
-
     pub fn item(&self, key: Key) -> Option<&Item> {
         self.items.get(*self.places.get(&key)?)
-    }
-
-    /// The name of the element that a node stands for or serves, such as "Pay" or "Pay (async)".
-    pub fn title(&self, node: &Node) -> Option<String> {
-        let name = self.item(self.element_key(node.key))?.node.text("name");
-        Some(match node.id().split_once('/') {
-            Some((_, role)) => format!("{name} ({role})"),
-            None => name.into(),
-        })
     }
 
     /// The element that an activity of the translation stands for, or serves.
@@ -259,12 +216,6 @@ impl Model {
             .get(diagram)?
             .figures
             .get(*self.figures[diagram].get(&key)?)
-    }
-
-    /// The line on which an element starts, counted from 0.
-    pub fn line_of(&self, key: Key) -> Option<usize> {
-        let element = File::new(&self.xml).find(self.item(key)?.node.id())?;
-        Some(element.position().line as usize - 1)
     }
 
     /// The next version, and the key of what to select in it.
@@ -309,8 +260,8 @@ impl Model {
         )
     }
 
-    /// The version that has been typed in the source view. Lines keep the ends that they had.
-    pub fn retyped(&self, typed: &str) -> Result<Document, Vec<Diagnostic>> {
+    /// The version with another text. Lines keep the ends that they had.
+    pub(super) fn with_text(&self, typed: &str) -> Result<Document, Vec<Diagnostic>> {
         let (old, new) = (lines(self.xml.text()), lines(typed));
         let bare = |line: &str| {
             (
@@ -362,8 +313,13 @@ mod tests {
     const FILE: &str = "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' targetNamespace='urn:x'>\r\n<process id='p'>\n\
         <startEvent id='s'/><userTask id='t' name='Café'/>\r\n<sequenceFlow id='f' sourceRef='s' targetRef='t'/>\r\n</process></definitions>";
 
-    fn model(document: &Document) -> &Model {
+    fn model(document: &Document) -> Arc<Model> {
         document.bpmn().unwrap()
+    }
+
+    fn stored_and_restored(document: &Document) -> Document {
+        let stored = document.to_stored();
+        restore(stored.strip_prefix(crate::parts::STORED_BPMN).unwrap()).unwrap()
     }
 
     #[test]
@@ -411,13 +367,13 @@ mod tests {
         let typed = model(&opened)
             .retyped(&model(&opened).text().replace("Café'/>", "Tea'/>\n"))
             .unwrap();
-        let restored = Document::from_draft(&typed.to_stored()).unwrap();
+        let restored = stored_and_restored(&typed);
         assert_eq!(
             model(&restored).to_bytes(),
             FILE.replace("Café'/>", "Tea'/>\r\n").as_bytes()
         );
         assert_eq!(
-            model(&Document::from_draft(&opened.to_stored()).unwrap()).to_bytes(),
+            model(&stored_and_restored(&opened)).to_bytes(),
             FILE.as_bytes()
         );
     }

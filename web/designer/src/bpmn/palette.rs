@@ -53,7 +53,6 @@ fn diagrams(studio: Studio, names: &[String]) -> AnyView {
         .into_any()
 }
 
-/// These belong in the strip above the canvas. For blocks they are nothing.
 pub fn tools(studio: Studio) -> AnyView {
     let shows_canvas = move || !studio.shows_source.get() || !studio.mode.read().editable;
     let has_tools = Memo::new(move |_| {

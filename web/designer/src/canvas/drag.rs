@@ -11,7 +11,7 @@ use super::Canvas;
 use crate::Studio;
 use crate::document::{Document, Gap, Key, count};
 use crate::layout::Rect;
-use crate::widgets::{call, closest, div, dynamic, icon, nothing, span};
+use crate::widgets::{call, closest, div, dynamic, icon, nothing, on_window, span};
 
 /// A press becomes a drag after this many pixels.
 const THRESHOLD: i32 = 5;
@@ -81,7 +81,7 @@ pub fn key_at(element: Element) -> Option<Key> {
 pub fn start_drag(studio: Studio, event: &PointerEvent) {
     let key = closest(event, "[data-key]")
         .and_then(key_at)
-        .filter(|_| studio.is_editable() && studio.current().bpmn().is_none());
+        .filter(|_| studio.is_editable() && studio.current().notation().is_none());
     let purpose = match key {
         _ if event.button() != 0 || closest(event, ".gap").is_some() => return,
         Some(key) if closest(event, ".handle").is_some() => Purpose::Link(key),
@@ -228,7 +228,7 @@ fn scroll(canvas: Canvas, drag: &Drag, (x, y): (i32, i32)) {
 /// Follows the pointer through the whole window, and shows what a drop would do.
 pub(super) fn follow(canvas: Canvas) -> AnyView {
     let studio = canvas.studio;
-    window_event_listener(ev::pointermove, move |event| {
+    on_window(ev::pointermove, move |event| {
         let Some(mut drag) = studio.drag.get_untracked() else {
             return;
         };
@@ -248,7 +248,7 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
             }));
         }
     });
-    window_event_listener(ev::pointerup, move |event| {
+    on_window(ev::pointerup, move |event| {
         let Some(drag) = studio.drag.get_untracked() else {
             return;
         };
@@ -270,8 +270,8 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
             .drag
             .try_maybe_update(|drag| (drag.take().is_some(), ()))
     };
-    window_event_listener(ev::pointercancel, move |_| cancel());
-    window_event_listener(ev::keydown, move |event| {
+    on_window(ev::pointercancel, move |_| cancel());
+    on_window(ev::keydown, move |event| {
         if event.key() != "Shift" {
             cancel()
         }
@@ -302,7 +302,7 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
                     1 => document.title(node),
                     steps => count(steps, "step"),
                 };
-                div("load", vec![icon(node.icon()), span("", title)])
+                div("carried", vec![icon(node.icon()), span("", title)])
             });
         let verdict = span(
             if drag.target.is_some() {

@@ -13,6 +13,7 @@ pub use drag::{Drag, key_at, start_drag};
 
 use crate::Studio;
 use crate::layout::{Arrangement, Rect, Scene, Stroke, rounded_path};
+use crate::notation::View;
 use crate::widgets::{closest, dynamic, keyed};
 pub use viewport::Viewport;
 
@@ -116,8 +117,8 @@ pub fn view(studio: Studio) -> AnyView {
         opening: studio.drag.read().as_ref().and_then(Drag::opening),
     });
     let arrange = move |_: Option<&_>| {
-        Arc::new(match studio.bpmn() {
-            Some(file) => crate::bpmn::scene(&file, studio.diagram.get()),
+        Arc::new(match studio.notation() {
+            Some(file) => file.scene(studio.diagram.get()),
             None => Scene::arranged(&studio.shown(), &arrangement.read()),
         })
     };
@@ -167,10 +168,7 @@ pub fn view(studio: Studio) -> AnyView {
             .is_some_and(is_in_view)
             .then(|| format!("shape-{}", key.0))
     };
-    let world = studio.by_notation([
-        Box::new(move || canvas.world()),
-        Box::new(move || crate::bpmn::world(studio, viewport)),
-    ]);
+    let world = studio.by_notation(View::Canvas(viewport), Box::new(move || canvas.world()));
     let extent = move || {
         let (scene, zoom) = (scene.read(), viewport.zoom.get());
         format!(

@@ -9,7 +9,7 @@ use web_sys::{HtmlElement, WheelEvent};
 use crate::Studio;
 use crate::document::{Document, Gap, Key};
 use crate::layout::{Arrangement, Point, Rect, Scene};
-use crate::widgets::{after_render, div, find_in, icon_button};
+use crate::widgets::{after_render, div, effect, effect_with, find_in, icon_button, on_window};
 
 const LEAST_ZOOM: f64 = 0.2;
 const MOST_ZOOM: f64 = 2.0;
@@ -95,7 +95,7 @@ impl Viewport {
             scrolled: StoredValue::default(),
             holds_still: StoredValue::default(),
         };
-        Effect::new(move |earlier: Option<Drawn>| {
+        effect_with(move |earlier: Option<Drawn>| {
             let drawn = Drawn {
                 scene: scene.get(),
                 document: studio.current(),
@@ -120,14 +120,23 @@ impl Viewport {
             viewport.holds_still.set_value(false);
             drawn
         });
-        Effect::new(move || {
+        // Another mode's panels may leave less room.
+        effect_with(move |earlier: Option<&str>| {
+            let (mode, key) = (studio.mode.read().name, studio.selection.get_untracked());
+            if earlier.is_some_and(|earlier| earlier != mode) && key != studio.current().root().key
+            {
+                viewport.follow(Point::default(), scene.read_untracked().rect_of(key));
+            }
+            mode
+        });
+        effect(move || {
             studio.open_panel.track();
             studio.mode.track();
             studio.problems.track();
             // Drawing ahead now spares the next edit from doing so.
             after_render(move || viewport.cover(OVERSCAN * 4 / 5));
         });
-        window_event_listener(leptos::ev::resize, move |_| viewport.measure());
+        on_window(leptos::ev::resize, move |_| viewport.measure());
         viewport
     }
 

@@ -7,6 +7,7 @@ use tabane_sim::capacity::words::{percent, short_time};
 use tabane_sim::capacity::{Activity, Report};
 
 use super::Capacity;
+use crate::Studio;
 use crate::document::Document;
 use crate::overlay::{Heat, Overlay};
 
@@ -41,6 +42,22 @@ fn overlay(document: &Document, report: &Report) -> Overlay {
     Overlay {
         heat: heat.collect(),
         ..Overlay::default()
+    }
+}
+
+/// Selects where cases wait most, unless the user has selected something.
+pub fn point_at_bottleneck(studio: Studio, report: &Report) {
+    let draft = studio.draft();
+    let waits = report
+        .activities
+        .iter()
+        .map(|(id, it)| (id, total_wait(it)));
+    let worst = waits
+        .filter(|it| it.1 > 0.0)
+        .max_by(|a, b| a.1.total_cmp(&b.1));
+    let node = worst.and_then(|(id, _)| draft.find(id));
+    if let Some(node) = node.filter(|_| studio.selection.get_untracked() == draft.root().key) {
+        studio.select(node.key);
     }
 }
 

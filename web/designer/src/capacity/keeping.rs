@@ -11,10 +11,9 @@ use web_sys::Storage;
 
 use super::Capacity;
 use super::worker::Problem;
-use crate::bar::local_storage;
-use crate::files;
 use crate::studio::Notice;
 use crate::widgets::{button, div};
+use crate::{embedding, files, storage};
 
 const EXAMPLES: [(&str, &str); 3] = [
     (
@@ -47,7 +46,7 @@ impl Capacity {
         if self.unkept_for.read_value().as_ref() == Some(&self.process()) {
             return;
         }
-        let read = |part| local_storage()?.get_item(&self.key(part)).ok()?;
+        let read = |part| storage::local()?.get_item(&self.key(part)).ok()?;
         let kept = read("load").and_then(|text| Sheet::open(text.as_bytes()).ok());
         self.sheet.set(kept.unwrap_or_else(|| self.first_sheet()));
         self.csv.set_value(read("cases"));
@@ -84,10 +83,10 @@ impl Capacity {
             csv.as_ref()
                 .map_or(Ok(()), |csv| storage.set_item(&self.key("cases"), csv))
         };
-        let is_kept = local_storage().is_some_and(|storage| write(storage).is_ok());
+        let is_kept = storage::local().is_some_and(|storage| write(storage).is_ok());
         self.unkept_for
             .set_value((!is_kept).then(|| self.process()));
-        if !is_kept {
+        if !is_kept && !embedding::is_embedded() {
             self.studio.tell("This browser cannot keep the load, or its CSV file, past a reload. \"Save load\" downloads the load.".into());
         }
     }

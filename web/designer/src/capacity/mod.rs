@@ -1,6 +1,6 @@
 //! Capacity mode: a load as a table, its simulation in a worker, and the results as charts and a heat map.
 //!
-//! The rest of the page knows [`mode_button`] and nothing else.
+//! The rest of the page comes here only through [`crate::parts`].
 
 mod charts;
 mod heat;
@@ -16,21 +16,20 @@ use tabane_model::Program;
 use tabane_sim::capacity::Report;
 use tabane_sim::capacity::sheet::Sheet;
 
-use crate::widgets::{choice, dynamic, icon, span};
-use crate::{Mode, Panel, Studio, outline};
+use crate::widgets::{add_style, effect, nothing};
+use crate::{Mode, Panel, Studio, modes, outline};
+pub use worker::answer;
 use worker::{Job, News, Problem};
 
-/// The address holds the mode, so that a reload stays in it.
-const FRAGMENT: &str = "#capacity";
-
 const MODE: Mode = Mode {
-    name: "Capacity",
+    name: modes::CAPACITY,
     editable: false,
     panels: [
         ("Outline", outline::panel),
         ("Load", |_| table::panel(expect_context())),
         ("Results", |_| results::panel(expect_context())),
     ],
+    banner: |_| nothing(),
 };
 
 #[derive(Clone, Copy)]
@@ -55,8 +54,11 @@ struct Capacity {
     maps_variant: RwSignal<bool>,
 }
 
-/// The button that opens the mode. Its panels must be drawn under the same owner.
-pub fn mode_button(studio: Studio) -> AnyView {
+pub fn open(studio: Studio) {
+    use_context().unwrap_or_else(|| prepare(studio)).open();
+}
+
+fn prepare(studio: Studio) -> Capacity {
     let capacity = Capacity {
         studio,
         draft: StoredValue::default(),
@@ -72,45 +74,16 @@ pub fn mode_button(studio: Studio) -> AnyView {
         maps_variant: RwSignal::default(),
     };
     provide_context(capacity);
-    if window()
-        .location()
-        .hash()
-        .is_ok_and(|fragment| fragment == FRAGMENT)
-    {
-        capacity.open();
-    }
+    add_style(include_str!("../../../../www/styles/capacity.css"));
     let is_open = Memo::new(move |_| studio.mode.read().name == MODE.name);
-    Effect::new(move || write_address(is_open.get()));
-    Effect::new(move || {
+    effect(move || modes::write_address(modes::CAPACITY_FRAGMENT, is_open.get().then(String::new)));
+    effect(move || {
         if !is_open.get() {
             capacity.cancel();
         }
         heat::show(capacity, is_open.get());
     });
-    dynamic(move || {
-        let content = vec![icon("capacity"), span("", MODE.name.into())];
-        choice(
-            "button",
-            MODE.name.into(),
-            is_open.get(),
-            content,
-            Arc::new(move || capacity.open()),
-        )
-    })
-}
-
-fn write_address(is_open: bool) {
-    let href = window().location().href().unwrap_or_default();
-    let address = if is_open {
-        Some(FRAGMENT)
-    } else {
-        href.strip_suffix(FRAGMENT)
-    };
-    if let (Some(_), Ok(history)) = (address, window().history()) {
-        history
-            .replace_state_with_url(&wasm_bindgen::JsValue::NULL, "", address)
-            .ok();
-    }
+    capacity
 }
 
 impl Capacity {
@@ -174,6 +147,9 @@ impl Capacity {
         self.cancel();
         match answer {
             Ok(report) => {
+                if self.report.read_untracked().is_none() {
+                    heat::point_at_bottleneck(self.studio, &report);
+                }
                 self.report.set(Some(report.into()));
                 self.is_stale.set(false);
             }

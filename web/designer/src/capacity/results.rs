@@ -12,6 +12,7 @@ use super::charts::{self, Scales, text};
 use super::worker::Problem;
 use super::{Capacity, table};
 use crate::Panel;
+use crate::parts::Purpose;
 use crate::picker::Choice;
 use crate::widgets::{button, choice, div, dynamic, element, heading, icon, nothing, prose, span};
 
@@ -164,10 +165,8 @@ fn slowest(capacity: Capacity, report: &Report, label: String) -> AnyView {
                 "{}.tabane.json",
                 capacity.studio.draft().root().id()
             )];
-            capacity
-                .studio
-                .scenario
-                .set(Some((file.clone(), scenario.to_json().into_bytes())));
+            let content = scenario.to_json().into_bytes();
+            (capacity.studio).open_run(Purpose::Replay(file.clone(), content));
         };
         let open = choice(
             "button",

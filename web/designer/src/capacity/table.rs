@@ -9,7 +9,7 @@ use tabane_sim::capacity::words::capitalised;
 use super::Capacity;
 use crate::picker::Choice;
 use crate::widgets::{
-    button, div, dynamic, element, focus_soon, heading, nothing, prose, reveal_soon, span,
+    button, div, dynamic, effect, element, focus_soon, heading, nothing, prose, reveal_soon, span,
 };
 
 /// The row beside which a problem is shown: the innermost that it is in, or else the first that is in it.
@@ -192,7 +192,7 @@ pub fn panel(capacity: Capacity) -> AnyView {
         );
     }
     let rows = Memo::new(move |_| rows(capacity));
-    Effect::new(move || {
+    effect(move || {
         capacity.studio.selection.track();
         reveal_soon(".load .current");
     });

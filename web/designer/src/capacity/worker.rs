@@ -56,9 +56,8 @@ extern "C" {
     static BINDINGS_URL: JsValue;
 }
 
-/// The worker's entry. It gives an [`Answer`] as JSON.
-#[wasm_bindgen]
-pub fn simulate(definition: &str, load: &str, csv: Option<String>, progress: &Function) -> String {
+/// The worker's job. It gives an [`Answer`] as JSON.
+pub fn answer(definition: &str, load: &str, csv: Option<String>, progress: &Function) -> String {
     let files = |_: &str| {
         csv.clone()
             .map(String::into_bytes)
@@ -118,6 +117,7 @@ impl Job {
         let request = [
             BINDINGS_URL.with(JsValue::clone),
             wasm_bindgen::module(),
+            Reflect::get(&js_sys::global(), &"tabaneParts".into()).ok()?,
             definition.into(),
             load.into(),
             csv.into(),

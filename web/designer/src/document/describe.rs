@@ -9,7 +9,7 @@ use super::{Document, Kind, Node, Slot};
 impl Document {
     /// What the node is called on the canvas, in the outline and in messages.
     pub fn title(&self, node: &Node) -> String {
-        if let Some(title) = self.bpmn().and_then(|file| file.title(node)) {
+        if let Some(title) = self.notation().and_then(|file| file.title(node)) {
             return title;
         }
         match node.kind {
@@ -31,8 +31,8 @@ impl Document {
 
     /// The node's icon, and its kind in words.
     pub fn kind_of<'a>(&'a self, node: &Node) -> (&'static str, &'a str) {
-        match self.bpmn().and_then(|file| file.item(node.key)) {
-            Some(item) => (item.icon, &item.type_name),
+        match self.notation().and_then(|file| file.element(node.key)) {
+            Some((_, icon, type_name)) => (icon, type_name),
             None => (node.icon(), node.kind.about().label),
         }
     }

@@ -10,7 +10,7 @@ use super::{Document, Gap, Key, Kind, Node, Outcome, Slot, count};
 impl Document {
     /// Those of the nodes that none of the others holds, in reading order.
     pub fn topmost(&self, keys: &[Key]) -> Vec<Key> {
-        if keys.len() == 1 || self.bpmn().is_some() {
+        if keys.len() == 1 || self.notation().is_some() {
             return keys.to_vec();
         }
         let keys = HashSet::from_iter(keys.iter().copied());

@@ -26,6 +26,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tabane_model::{Definition, Diagnostic};
 
+use crate::notation::Notation;
 pub use compare::{Difference, Verdict};
 pub use describe::{capitalize, count, duration_in_words};
 pub use edit::{Change, Outcome, parse};
@@ -120,11 +121,8 @@ impl Document {
         Self::from_draft(&compact).map_err(|problem| vec![problem])
     }
 
-    /// Reads what [`Self::to_draft`] or [`Self::to_stored`] wrote.
+    /// Reads what [`Self::to_draft`] wrote.
     pub fn from_draft(text: &str) -> Result<Self, String> {
-        if let Some(stored) = text.strip_prefix(crate::bpmn::STORED) {
-            return crate::bpmn::restore(stored);
-        }
         let mut reader = serde_json::Deserializer::from_str(text);
         // The engine's limit on nesting applies, which is higher than serde_json's.
         reader.disable_recursion_limit();
@@ -134,13 +132,13 @@ impl Document {
     }
 
     /// The BPMN file that this is the translation of, if it is one. Edits then go to that.
-    pub fn bpmn(&self) -> Option<&Arc<crate::bpmn::Model>> {
-        self.root.bpmn.as_ref()
+    pub fn notation(&self) -> Option<&Arc<dyn Notation>> {
+        self.root.notation.as_ref()
     }
 
     /// What is autosaved, and kept in the library.
     pub fn to_stored(&self) -> String {
-        self.bpmn()
+        self.notation()
             .map_or_else(|| self.to_draft(), |file| file.to_stored())
     }
 
@@ -155,7 +153,7 @@ impl Document {
 
     /// The text of a saved file, in the engine's own layout.
     pub fn to_file(&self) -> String {
-        if let Some(file) = self.bpmn() {
+        if let Some(file) = self.notation() {
             return file.text();
         }
         let draft = self.to_draft();
@@ -168,7 +166,7 @@ impl Document {
 
     /// Whether the process has no steps and no handlers.
     pub fn is_blank(&self) -> bool {
-        self.order.len() == 2 && self.is_lane(&self.order[1]) && self.bpmn().is_none()
+        self.order.len() == 2 && self.is_lane(&self.order[1]) && self.notation().is_none()
     }
 
     /// Whether work on all of the process would be felt.
@@ -195,7 +193,7 @@ impl Document {
 
     pub fn get(&self, key: Key) -> Option<&Node> {
         let node = self.entries.get(&key).map(|entry| &*self.order[entry.rank]);
-        node.or_else(|| Some(&self.bpmn()?.item(key)?.node))
+        node.or_else(|| Some(self.notation()?.element(key)?.0))
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::names::Ids;
 use super::{Kind, Slot};
+use crate::notation::Notation;
 
 /// Identifies a node for as long as the page lives. Ids cannot: people edit them, and may repeat them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +33,7 @@ pub struct Node {
     /// The id was made up by the designer, and follows the name.
     pub automatic_id: bool,
     /// On the root of a tree that is the translation of a BPMN file, that file.
-    pub bpmn: Option<Arc<crate::bpmn::Model>>,
+    pub notation: Option<Arc<dyn Notation>>,
 }
 
 impl Node {
@@ -77,7 +78,7 @@ impl Node {
         }
         Self {
             key: Key::fresh(),
-            bpmn: None,
+            notation: None,
             kind,
             slot,
             fields: fields.into(),

@@ -28,7 +28,7 @@ impl Document {
     }
 
     pub fn rows(&self, is_collapsed: &dyn Fn(Key) -> bool) -> Vec<Row> {
-        if let Some(file) = self.bpmn() {
+        if let Some(file) = self.notation() {
             return file.rows(is_collapsed, "");
         }
         let mut rows = Vec::new();
@@ -65,7 +65,7 @@ impl Document {
 
     /// A flat list of the nodes that match.
     pub fn search(&self, text: &str) -> Vec<Row> {
-        if let Some(file) = self.bpmn() {
+        if let Some(file) = self.notation() {
             return file.rows(&|_| false, text);
         }
         let matches = |node: &&Node| self.matches(node, text);

@@ -13,11 +13,11 @@ use gloo::timers::future::TimeoutFuture;
 use leptos::ev;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use web_sys::Storage;
 
 use crate::document::Document;
-use crate::widgets::{banner, button, dynamic, nothing};
-use crate::{Studio, files, library, storage};
+use crate::storage::{self, session};
+use crate::widgets::{banner, button, dynamic, effect, nothing, on_window};
+use crate::{Studio, files, library, parts};
 use database::{Failure, Record};
 
 const JOURNAL: &str = "tabane-unsaved-draft";
@@ -35,14 +35,27 @@ pub struct Restored {
     failure: Option<Failure>,
 }
 
-fn session() -> Option<Storage> {
-    window().session_storage().ok()?
+async fn read(stored: &str) -> Result<Document, Failure> {
+    match parts::restore(stored).await {
+        Ok(read) => read.map_err(|_| Failure::Unreadable),
+        Err(_) => Err(Failure::Storage(parts::UNAVAILABLE.into())),
+    }
+}
+
+/// The stored draft, and its token.
+async fn read_stored(record: Option<Record>) -> Result<Option<(Document, String)>, Failure> {
+    Ok(match record {
+        Some(Record { token, text }) => Some((read(&text).await?, token)),
+        None => None,
+    })
 }
 
 pub async fn restore() -> Restored {
     let stored = restore_latest().await;
-    let own =
-        session().and_then(|session| Document::from_draft(&session.get_item(OWN).ok()??).ok());
+    let own = match session().and_then(|session| session.get_item(OWN).ok()?) {
+        Some(text) => read(&text).await.ok(),
+        None => None,
+    };
     match (own, &stored.document) {
         (Some(own), Some(other)) if !stored.is_unsaved && own.root().id() != other.root().id() => {
             Restored {
@@ -57,7 +70,8 @@ pub async fn restore() -> Restored {
 /// Moves the stored draft to the library if it is of another process, and gives its token.
 async fn make_way_for(document: &Document) -> Option<String> {
     let Record { token, text } = database::read().await.ok()??;
-    let stored = Document::from_draft(&text)
+    let stored = read(&text)
+        .await
         .ok()
         .filter(|stored| stored.root().id() != document.root().id())?;
     library::keep_unless_untouched(&stored)
@@ -71,27 +85,21 @@ async fn restore_latest() -> Restored {
         .and_then(|session| session.get_item(JOURNAL).ok()?)
         .map(|stored| Record::decode(&stored));
     let is_unsaved = journal.is_some();
-    let record = if is_unsaved {
-        Ok(journal)
-    } else {
-        database::read().await
+    let stored = async {
+        match journal {
+            None => read_stored(database::read().await?).await,
+            journal => read_stored(journal).await,
+        }
     };
-    match record
-        .map(|record| record.map(|record| (Document::from_draft(&record.text), record.token)))
-    {
-        Ok(Some((Ok(document), tokens))) => Restored {
+    match stored.await {
+        Ok(Some((document, tokens))) => Restored {
             document: Some(document),
             known: tokens.split(' ').map(str::to_owned).collect(),
             is_unsaved,
             failure: None,
         },
-        Ok(Some((Err(_), _))) => Restored {
-            failure: Some(Failure::Unreadable),
-            ..Restored::default()
-        },
-        Ok(None) => Restored::default(),
-        Err(failure) => Restored {
-            failure: Some(failure),
+        other => Restored {
+            failure: other.err(),
             ..Restored::default()
         },
     }
@@ -117,12 +125,12 @@ impl Autosave {
             known: StoredValue::new(restored.known),
             is_writing: StoredValue::new(false),
         };
-        Effect::new(move || {
+        effect(move || {
             studio.document.track();
             autosave.save(false);
         });
-        window_event_listener(ev::pagehide, move |_| _ = autosave.keep_in_session());
-        window_event_listener(ev::beforeunload, move |event| {
+        on_window(ev::pagehide, move |_| _ = autosave.keep_in_session());
+        on_window(ev::beforeunload, move |event| {
             // Session storage does not outlive the tab, so closing it would lose a draft that cannot be saved.
             let is_stuck =
                 autosave.failure.read_untracked().is_some() && !untrack(|| autosave.is_saved());
@@ -197,15 +205,12 @@ impl Autosave {
 
     fn load_stored(self) {
         spawn_local(async move {
-            match database::read().await.map(|record| {
-                record.map(|record| (Document::from_draft(&record.text), record.token))
-            }) {
-                Ok(Some((Ok(document), token))) => {
+            match async { read_stored(database::read().await?).await }.await {
+                Ok(Some((document, token))) => {
                     self.studio
                         .load(document, "Loaded the other tab's draft.".into());
                     self.settle(self.studio.draft(), token);
                 }
-                Ok(Some(_)) => self.failure.set(Some(Failure::Unreadable)),
                 Ok(None) => self.save(false),
                 Err(failure) => self.failure.set(Some(failure)),
             }

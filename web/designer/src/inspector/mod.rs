@@ -13,6 +13,7 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use crate::document::{Key, Kind, Node, Slot, count};
+use crate::notation::View;
 use crate::widgets::{
     button, by_id, closest, deferred, div, dynamic, heading, icon, icon_button, nothing, prose,
     span,
@@ -43,10 +44,7 @@ pub(crate) fn type_in_words(settings: &serde_json::Value) -> &'static str {
 }
 
 pub fn panel(studio: Studio) -> AnyView {
-    studio.by_notation([
-        Box::new(move || for_blocks(studio)),
-        Box::new(move || crate::bpmn::form(studio)),
-    ])
+    studio.by_notation(View::Inspector, Box::new(move || for_blocks(studio)))
 }
 
 fn for_blocks(studio: Studio) -> AnyView {
@@ -62,23 +60,28 @@ fn for_blocks(studio: Studio) -> AnyView {
     by_id(selected, Arc::new(content))
 }
 
-/// What can be done to several steps at once.
-fn several(studio: Studio) -> AnyView {
+/// The first of the selected nodes. It tracks the selection.
+pub(crate) fn chosen(studio: Studio) -> AnyView {
     studio.others.track();
     studio.selection.track();
+    let (document, keys) = (studio.shown(), studio.selected());
+    let nodes = keys.iter().filter_map(|key| document.get(*key)).take(20);
+    let row = |node| {
+        let parts = vec![
+            icon(document.kind_of(node).0),
+            span("", document.title(node)),
+        ];
+        div("chosen", parts)
+    };
+    div("items", nodes.map(row).collect())
+}
+
+/// What can be done to several steps at once.
+fn several(studio: Studio) -> AnyView {
     let (document, keys) = (studio.shown(), studio.selected());
     let commands = commands::available(&document, &keys)
         .into_iter()
         .filter(|command| command.icon != "select");
-    let listed = keys.iter().take(20).map(|key| {
-        div(
-            "chosen",
-            vec![
-                icon(document[*key].icon()),
-                span("", document.title(&document[*key])),
-            ],
-        )
-    });
     let buttons = commands.map(|command| {
         button(command.icon, command.label, move || {
             studio.focus_centre();
@@ -88,11 +91,7 @@ fn several(studio: Studio) -> AnyView {
     let title = heading(format!("{} selected", count(keys.len(), "step")));
     div(
         "inspector",
-        vec![
-            title,
-            div("items", listed.collect()),
-            div("shortcuts", buttons.collect()),
-        ],
+        vec![title, chosen(studio), div("shortcuts", buttons.collect())],
     )
 }
 

@@ -203,23 +203,21 @@ impl Picture {
             self.text(x, y, 12, r##"class="quiet" fill="#526077""##, &line);
         }
     }
+}
 
-    /// An outline and a word, whose colours the page gives.
-    fn mark(&mut self, rect: Rect, verdict: Verdict) {
-        self.rect(rect.grown(2, 2), 10, r#"class="mark""#);
-        self.rect(
-            Rect::new(rect.right() - 66, rect.y - 16, 68, 16),
-            8,
-            r#"class="tag""#,
-        );
-        self.text(
-            rect.right() - 32,
-            rect.y - 4,
-            11,
-            r#"class="word" text-anchor="middle""#,
-            verdict.word(),
-        );
-    }
+/// A shape's SVG inside an outline and a word, whose colours the page gives.
+pub fn marked(shape: &str, rect: Rect, key: Key, verdict: Verdict) -> String {
+    let (word, class) = (verdict.word(), verdict.word().to_lowercase());
+    let mut picture = Picture(format!(
+        r#"<g class="{class}" data-mark="{}">{shape}"#,
+        key.0
+    ));
+    picture.rect(rect.grown(2, 2), 10, r#"class="mark""#);
+    let tag = Rect::new(rect.right() - 66, rect.y - 16, 68, 16);
+    picture.rect(tag, 8, r#"class="tag""#);
+    let style = r#"class="word" text-anchor="middle""#;
+    picture.text(rect.right() - 32, rect.y - 4, 11, style, word);
+    picture.0 + "</g>\n"
 }
 
 /// `verdict` says which nodes to mark as differing from another version.
@@ -251,18 +249,12 @@ pub fn draw(
         if arrangement.hides_content(document, node) {
             caption = caption.collapsed(document, node);
         }
-        let verdict = verdict(shape.key).filter(|_| shape.form.is_main());
-        match verdict {
-            Some(verdict) => picture.add(format_args!(
-                r#"<g class="{}" data-mark="{}">"#,
-                verdict.word().to_lowercase(),
-                shape.key.0
-            )),
-            None => picture.0 += "<g>",
-        }
-        picture.shape(*shape, &caption);
-        verdict.inspect(|verdict| picture.mark(shape.rect, *verdict));
-        picture.0 += "</g>\n";
+        let mut own = Picture(String::new());
+        own.shape(*shape, &caption);
+        picture.0 += &match verdict(shape.key).filter(|_| shape.form.is_main()) {
+            Some(verdict) => marked(&own.0, shape.rect, shape.key, verdict),
+            None => format!("<g>{}</g>\n", own.0),
+        };
     }
     picture.0 + "</svg>\n"
 }

@@ -9,12 +9,12 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use tabane_runtime::{Error, Result};
 
-pub use templates::{blank_state, offer_new, start_blank};
+pub use templates::{blank_state, gallery, offer_new, start_blank};
 
 use crate::document::{Document, count};
 use crate::picker::Choice;
-use crate::widgets::{button, div, dynamic, element, icon_button, span};
-use crate::{Studio, comparison, storage};
+use crate::widgets::{button, div, dynamic, effect_with, element, icon_button, span};
+use crate::{Studio, comparison, embedding, parts, storage};
 use shelf::{Shelf, Version};
 
 fn explain(error: &Error) -> String {
@@ -26,7 +26,7 @@ async fn keep(document: &Document) -> Result<bool> {
 }
 
 pub async fn keep_unless_untouched(document: &Document) -> Result {
-    if !templates::is_untouched(document) {
+    if !embedding::is_embedded() && !templates::is_untouched(document) {
         keep(document).await?;
     }
     Ok(())
@@ -38,7 +38,7 @@ async fn versions() -> Result<Vec<Version>> {
 
 /// Whenever another process takes the place of the draft, the draft goes to the library.
 pub fn keep_what_is_replaced(studio: Studio) {
-    Effect::new(move |last: Option<Arc<Document>>| {
+    effect_with(move |last: Option<Arc<Document>>| {
         let draft = studio.document.get();
         if let Some(last) = last.filter(|last| last.root().key != draft.root().key) {
             studio.opened.set_value(draft.clone());
@@ -77,12 +77,14 @@ fn when(version: &Version) -> String {
 /// Reads a version, to open it or else to compare the draft with it.
 fn fetch(studio: Studio, version: Version, opens: bool) {
     spawn_local(async move {
-        let text = async { Shelf::open().await?.text(&version).await }
-            .await
-            .map_err(|error| explain(&error));
-        let document = text.and_then(|text| {
-            Document::from_draft(&text.ok_or("Another tab has deleted this version.")?)
-        });
+        let text = async { Shelf::open().await?.text(&version).await };
+        let document = match text.await {
+            Ok(Some(text)) => {
+                (parts::restore(&text).await).unwrap_or_else(|_| Err(parts::UNAVAILABLE.into()))
+            }
+            Ok(None) => Err("Another tab has deleted this version.".into()),
+            Err(error) => Err(explain(&error)),
+        };
         match document {
             Ok(document) if opens => studio.load(document, format!("Opened {}.", version.title())),
             Ok(document) => comparison::with_draft(

@@ -6,7 +6,9 @@ use leptos::prelude::*;
 
 use crate::document::Document;
 use crate::layout::{Arrangement, svg};
+use crate::parts::{self, Extra};
 use crate::picker::Choice;
+use crate::studio::PanelView;
 use crate::widgets::{button, div, dynamic, element, nothing, picture, span, tile};
 use crate::{Studio, files};
 
@@ -77,7 +79,7 @@ pub fn offer_new(studio: Studio) {
         start_blank(studio)
     });
     let diagram = Choice::new("gateway", "BPMN diagram", "Draw it freely", move || {
-        crate::bpmn::start_blank(studio)
+        studio.with_part(parts::start_bpmn(studio))
     });
     let templates = TEMPLATES.iter().map(|template| {
         Choice::new("flow", template.name, template.shows, move || {
@@ -114,17 +116,19 @@ pub fn blank_state(studio: Studio) -> AnyView {
             && studio.mode.read().editable
             && !studio.shows_source.get()
     });
+    let templates = RwSignal::<PanelView>::new(|_| nothing());
     dynamic(move || {
         if !is_shown.get() {
             return nothing();
         }
+        studio.open_extra(Extra::Gallery(templates));
         let choose = button("open", "Choose a file", move || files::choose(studio));
         let parts = vec![
             span(
                 "hint",
                 "Add a first step with the + above, or start from a template.".into(),
             ),
-            gallery(studio),
+            dynamic(move || templates.get()(studio)),
             div(
                 "drop-area",
                 vec![span("", "Drop a definition here".into()), choose],

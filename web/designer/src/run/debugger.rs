@@ -15,7 +15,7 @@ use super::case::Case;
 use super::session::Session;
 use super::snapshot::{Snapshot, unless_gone};
 use crate::document::{Document, Key, Kind, Node};
-use crate::widgets::{any_button, button, closest, div, element, icon, nothing, span};
+use crate::widgets::{any_button, button, closest, div, element, icon, nothing, on_window, span};
 
 const HISTORY_PAGE: u32 = 1_000;
 const BREAKPOINTS: &str = "tabane-breakpoints";
@@ -37,13 +37,10 @@ pub struct Debugger {
     unchecked: StoredValue<Option<usize>>,
 }
 
-fn tab_storage() -> Option<web_sys::Storage> {
-    window().session_storage().ok()?
-}
-
 impl Debugger {
     pub fn restore() -> Self {
-        let stored = tab_storage().and_then(|storage| storage.get_item(BREAKPOINTS).ok()?);
+        let stored =
+            crate::storage::session().and_then(|storage| storage.get_item(BREAKPOINTS).ok()?);
         Self {
             moment: RwSignal::default(),
             breakpoints: RwSignal::new(
@@ -205,13 +202,13 @@ impl Run {
                 Some(index) => drop(ids.remove(index)),
                 None => ids.push(id.into()),
             }
-            tab_storage().map(|storage| storage.set_item(BREAKPOINTS, &ids.join("\n")));
+            crate::storage::session().map(|storage| storage.set_item(BREAKPOINTS, &ids.join("\n")));
         });
         self.wake();
     }
 
     pub(super) fn listen_to_keys(self) {
-        window_event_listener(leptos::ev::keydown, move |event| {
+        on_window(leptos::ev::keydown, move |event| {
             let is_modified = event.ctrl_key() || event.meta_key() || event.alt_key();
             if !self.is_open() || is_modified || closest(&event, "dialog").is_some() {
                 return;

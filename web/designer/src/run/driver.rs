@@ -30,7 +30,7 @@ pub struct Driver {
     pub is_in_memory: bool,
     is_pumping: bool,
     /// Something has happened since the pump last looked.
-    is_stale: bool,
+    pub is_stale: bool,
 }
 
 impl Run {

@@ -29,29 +29,26 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use tabane_runtime::{Id, Timestamp};
-use wasm_bindgen::JsValue;
 
-use crate::widgets::{banner, button, choice, div, dynamic, icon, nothing, span};
-use crate::{Mode, Panel, Studio};
+use crate::parts::Purpose;
+use crate::widgets::{add_style, banner, button, dynamic, effect, nothing};
+use crate::{Mode, Panel, Studio, embedding, modes};
 use debugger::Debugger;
 use driver::Driver;
 use inbox::Role;
 use replay::Replay;
 use snapshot::Snapshot;
 use start::Start;
-use tour::Tour;
-
-/// The address's fragment holds the mode and the selected instance, so each tab has its own across reloads.
-const FRAGMENT: &str = "#run";
 
 const MODE: Mode = Mode {
-    name: "Run",
+    name: modes::RUN,
     editable: false,
     panels: [
         ("Instances", |_| instances::panel(expect_context())),
         ("Inspector", |_| panel::view(expect_context())),
         ("Timeline", |_| timeline::panel(expect_context())),
     ],
+    banner: |_| expect_context::<Run>().banner(),
 };
 
 #[derive(Clone, Copy)]
@@ -72,7 +69,8 @@ pub struct Run {
     replay: RwSignal<Option<Arc<Replay>>>,
     /// Whose tasks the user does. With none, everyone's.
     role: RwSignal<Option<Role>>,
-    tour: RwSignal<Tour>,
+    /// The instance that the tour follows.
+    tour: RwSignal<Option<Id>>,
     /// The time to which the clock is moving.
     destination: RwSignal<Option<Timestamp>>,
     /// What is wrong with the storage.
@@ -83,8 +81,24 @@ pub struct Run {
     follows: StoredValue<bool>,
 }
 
+pub fn open(studio: Studio, purpose: Purpose) {
+    let run = use_context().unwrap_or_else(|| Run::new(studio));
+    match purpose {
+        Purpose::Draft => run.press(),
+        Purpose::Address(rest) => {
+            run.open();
+            match rest.trim_start_matches('/').parse() {
+                Ok(id) => run.select(id),
+                Err(_) => run.offer_start(false),
+            }
+        }
+        Purpose::Tour => run.begin_tour(),
+        Purpose::Replay(name, content) => run.open_scenario(name, &content),
+    }
+}
+
 impl Run {
-    pub fn new(studio: Studio) -> Self {
+    fn new(studio: Studio) -> Self {
         let run = Self {
             studio,
             driver: StoredValue::new_local(Driver::default()),
@@ -103,39 +117,19 @@ impl Run {
             follows: StoredValue::default(),
         };
         provide_context(run);
-        let fragment = window().location().hash().unwrap_or_default();
-        if let Some(rest) = fragment.strip_prefix(FRAGMENT) {
-            run.open();
-            match rest.trim_start_matches('/').parse() {
-                Ok(id) => run.select(id),
-                Err(_) => run.offer_start(false),
-            }
-        }
-        Effect::new(move || run.write_address());
-        Effect::new(move || {
-            studio.scenario.track();
-            if let Some((name, content)) = studio.scenario.write_untracked().take() {
-                leptos::task::spawn_local(async move { run.open_scenario(name, &content) });
-            }
-        });
+        add_style(include_str!("../../../../www/styles/debugging.css"));
+        run.driver.write_value().is_in_memory = embedding::is_embedded();
+        effect(move || run.write_address());
         run.listen_to_keys();
         run
     }
 
+    /// The address names the selected instance too.
     fn write_address(self) {
         self.studio.mode.track();
-        let href = window().location().href().unwrap_or_default();
         let stored = self.selected.get().filter(|_| self.replay.read().is_none());
-        let address = match (self.is_open(), stored, href.split_once(FRAGMENT)) {
-            (true, Some(id), _) => format!("{FRAGMENT}/{id}"),
-            (true, None, _) => FRAGMENT.into(),
-            (false, _, Some((page, _))) => page.into(),
-            (false, ..) => return,
-        };
-        let replace = |history: web_sys::History| {
-            history.replace_state_with_url(&JsValue::NULL, "", Some(&address))
-        };
-        window().history().and_then(replace).ok();
+        let rest = stored.map(|id| format!("/{id}")).unwrap_or_default();
+        modes::write_address(modes::RUN_FRAGMENT, self.is_open().then_some(rest));
     }
 
     fn is_open(self) -> bool {
@@ -147,9 +141,6 @@ impl Run {
             self.draft.set_value(self.studio.draft().to_draft().into());
             self.studio.notice.set(None);
             self.studio.mode.set(MODE);
-        }
-        if self.tour.get_untracked() == Tour::Offered {
-            self.tour.set(Tour::Over);
         }
     }
 
@@ -203,7 +194,10 @@ impl Run {
         overlay.breakpoints = self.debugger.marked(&studio.current());
         studio.overlay.set(Some(Arc::new(overlay)));
         let is_settled = self.destination.get_untracked().is_none() || self.debugger.is_paused();
+        // An action may have ended while this snapshot was being read.
+        let is_latest = !self.driver.read_value().is_stale;
         if is_settled
+            && is_latest
             && std::mem::take(&mut *self.follows.write_value())
             && let Some(case) = case
         {
@@ -222,46 +216,9 @@ impl Run {
         }
     }
 
-    /// "Design", "Run" and "Capacity".
-    pub fn switch(self) -> AnyView {
-        let studio = self.studio;
-        let modes = dynamic(move || {
-            let is_designing = studio.mode.read().editable;
-            let mode = |icon_name, label: &str, is_current, action| {
-                choice(
-                    "button",
-                    label.into(),
-                    is_current,
-                    vec![icon(icon_name), span("", label.into())],
-                    action,
-                )
-            };
-            vec![
-                mode(
-                    "rename",
-                    "Design",
-                    is_designing,
-                    Arc::new(move || studio.design()),
-                ),
-                mode(
-                    "running",
-                    "Run",
-                    self.is_open(),
-                    Arc::new(move || self.press()),
-                ),
-            ]
-            .into_any()
-        });
-        div("modes", vec![modes, crate::capacity::mode_button(studio)])
-    }
-
-    pub fn banner(self) -> AnyView {
+    fn banner(self) -> AnyView {
         dynamic(move || {
-            let Some(trouble) = self
-                .trouble
-                .get()
-                .filter(|_| !self.studio.mode.read().editable)
-            else {
+            let Some(trouble) = self.trouble.get() else {
                 return nothing();
             };
             if self.driver.read_value().is_in_memory {

@@ -51,9 +51,9 @@ impl Run {
         for other in self
             .studio
             .draft()
-            .bpmn()
+            .notation()
             .iter()
-            .flat_map(|file| &file.companions)
+            .flat_map(|file| file.companions())
         {
             session
                 .execute(Deploy::definition(other.as_bytes())?)

@@ -8,7 +8,8 @@ use super::case::Case;
 use super::story::Line;
 use super::{Run, instances, words};
 use crate::widgets::{
-    after_render, any_button, div, dynamic, element, heading, icon, nothing, scroll_to_show, span,
+    after_render, any_button, div, dynamic, effect, element, heading, icon, nothing,
+    scroll_to_show, span,
 };
 
 /// The first moment, the one that is shown, and the last.
@@ -31,7 +32,7 @@ pub fn panel(run: Run) -> AnyView {
             .get()
             .is_none_or(|(first, shown, _)| shown <= first)
     });
-    Effect::new(move || {
+    effect(move || {
         run.snapshot.track();
         run.studio.open_panel.track();
         after_render(move || {

@@ -1,14 +1,14 @@
 //! The first minute: one click runs a claim of the example as far as its approval.
 
 use leptos::prelude::*;
-use tabane_runtime::{Error, Id};
+use tabane_runtime::Error;
 use tabane_sim::scenario::Step;
 
 use super::case::Case;
 use super::session::Aim;
 use super::snapshot::Snapshot;
 use super::{Run, words};
-use crate::widgets::{button, div, dynamic, icon_button, nothing, span};
+use crate::widgets::{button, div, nothing, span};
 
 const STEPS: &str = r#"[
   { "mocks": { "charge": { "data": { "paid": true } }, "checkBudget": { "data": { "withinBudget": true } } } },
@@ -16,40 +16,8 @@ const STEPS: &str = r#"[
   { "complete": "submit", "data": { "amount": 1250, "purpose": "Conference" } }
 ]"#;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Tour {
-    #[default]
-    Offered,
-    Following(Id),
-    Over,
-}
-
 impl Run {
-    /// Over the canvas, while the draft is the example as it came and Run has not been opened.
-    pub fn invitation(self) -> AnyView {
-        let example = crate::files::example();
-        let (process, text) = (example.root().id().to_owned(), example.to_draft());
-        let is_shown = Memo::new(move |_| {
-            let is_due = self.tour.get() == Tour::Offered && self.studio.mode.read().editable;
-            is_due
-                && self
-                    .studio
-                    .document
-                    .with(|draft| draft.root().id() == process && draft.to_draft() == text)
-        });
-        dynamic(move || {
-            if !is_shown.get() {
-                return nothing();
-            }
-            let content = vec![
-                button("running", "Run a €1,250 claim", move || self.begin_tour()),
-                icon_button("close", "Not now", move || self.tour.set(Tour::Over)),
-            ];
-            div("invitation", content)
-        })
-    }
-
-    fn begin_tour(self) {
+    pub(super) fn begin_tour(self) {
         self.open();
         self.act(None, async move |session| {
             for step in serde_json::from_str::<Vec<Step>>(STEPS).map_err(Error::storage)? {
@@ -61,7 +29,7 @@ impl Run {
                 {
                     let open = session.work_for(&step, Some(id)).await?;
                     aim = open.first().map(|work| Aim::at(id, work.id));
-                    self.tour.set(Tour::Following(id));
+                    self.tour.set(Some(id));
                 }
                 self.perform_in(session, step, aim).await?;
             }
@@ -72,8 +40,7 @@ impl Run {
 
 /// What to try next.
 pub fn tip(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
-    let is_following =
-        run.tour.get() == Tour::Following(case.instance.id) && run.replay.read().is_none();
+    let is_following = run.tour.get() == Some(case.instance.id) && run.replay.read().is_none();
     let Some(now) = snapshot.now.filter(|_| is_following && case.past.is_none()) else {
         return nothing();
     };

@@ -1,9 +1,10 @@
 // Capacity simulation against SimPy, on the same queues. Times are CPU time, the best of several runs.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { SITE } from "../../browser/harness.js";
 import { TARGET, execute } from "../commands.js";
 
 const SIMPY = "simpy==4.1.2";
@@ -15,7 +16,7 @@ const QUEUE = { cases: 100_000, clerks: 3, gap: 120, service: 300 };
 const THEORY = { wait: 421.3, utilisation: 2.5 / 3 };
 
 /** @typedef {{ wait: number, utilisation: number }} Figures */
-/** @typedef {(desks: number) => [Figures, number]} Runner */
+/** @typedef {(desks: number) => [Figures, number] | Promise<[Figures, number]>} Runner */
 
 /** @type {(desks: number) => [string, string]} The definition and the load. */
 function files(desks) {
@@ -32,26 +33,22 @@ function files(desks) {
   return [JSON.stringify({ id: "desks", body: { id: "row", kind: "sequence", steps } }), JSON.stringify(load)];
 }
 
-/** @type {(report: string) => Figures} */
-function figuresOf(report) {
-  const { cases, pools } = JSON.parse(report);
+/** @type {(report: { cases: object, pools: object }) => Figures} */
+function figuresOf({ cases, pools }) {
   assert.equal(cases.completed, QUEUE.cases);
   return { wait: cases.waiting.mean / Object.keys(pools).length, utilisation: pools.desk0.utilisation };
 }
 
 /** @returns {Promise<Record<"simpy" | "native" | "wasm", Runner>>} */
 async function runners() {
-  const cargo = ["build", "--quiet", "--locked", "-p", "tabane-capacity-bench"];
-  const [bindings, python] = [join(TARGET, "bench/capacity"), join(TARGET, "bench", SIMPY)];
-  const module = join(bindings, "tabane_capacity_bench_bg.wasm");
-  execute("cargo", ...cargo, "--release", "--bins");
-  // As the designer is built.
-  execute("cargo", ...cargo, "--profile", "wasm", "--lib", "--target", "wasm32-unknown-unknown");
-  execute("wasm-bindgen", "--target", "web", "--out-dir", bindings, join(TARGET, "wasm32-unknown-unknown/wasm/tabane_capacity_bench.wasm"));
-  execute("wasm-opt", "-Oz", "--enable-bulk-memory", "--enable-nontrapping-float-to-int", "--skip-pass=inlining-optimizing", module, "-o", module);
+  const python = join(TARGET, "bench", SIMPY);
+  execute("cargo", "build", "--quiet", "--locked", "--release", "-p", "tabane-capacity-bench");
   if (!existsSync(python)) execute("python3", "-m", "pip", "install", "--quiet", "--target", python, SIMPY);
-  const { initSync, simulate } = await import(pathToFileURL(join(bindings, "tabane_capacity_bench.js")).href);
-  initSync({ module: readFileSync(module) });
+  // The designer's own files, as its worker runs them.
+  const build = join(SITE, readdirSync(SITE).find((name) => name.startsWith("build-")));
+  globalThis.tabaneParts = Object.fromEntries(readdirSync(build).map((name) => [name, new Blob([readFileSync(join(build, name))])]));
+  const { initSync, simulate } = await import(pathToFileURL(join(build, "designer.js")).href);
+  initSync({ module: readFileSync(join(build, "designer_bg.wasm")) });
   return {
     simpy(desks) {
       const settings = JSON.stringify({ ...QUEUE, desks });
@@ -60,34 +57,35 @@ async function runners() {
     },
     native(desks) {
       const [report, seconds] = execute(join(TARGET, "release/capacity-bench"), ...files(desks)).split("\n");
-      return [figuresOf(report), Number(seconds)];
+      return [figuresOf(JSON.parse(report)), Number(seconds)];
     },
-    wasm(desks) {
+    async wasm(desks) {
       const start = process.cpuUsage();
-      const report = simulate(...files(desks));
+      const answer = await simulate(...files(desks), undefined, () => {});
       const { user, system } = process.cpuUsage(start);
-      return [figuresOf(report), (user + system) / 1e6];
+      return [figuresOf(JSON.parse(answer).Ok), (user + system) / 1e6];
     },
   };
 }
 
-/** @type {(runner: Runner, desks: number) => number} Microseconds for one case. */
-function measure(runner, desks) {
-  const times = Array.from({ length: RUNS }, () => {
-    const [{ wait, utilisation }, seconds] = runner(desks);
+/** @type {(runner: Runner, desks: number) => Promise<number>} Microseconds for one case. */
+async function measure(runner, desks) {
+  const times = [];
+  while (times.length < RUNS) {
+    const [{ wait, utilisation }, seconds] = await runner(desks);
     assert.ok(Math.abs(wait / THEORY.wait - 1) < 0.15 && Math.abs(utilisation / THEORY.utilisation - 1) < 0.02, `${wait} s, ${utilisation}`);
-    return seconds;
-  });
+    times.push(seconds);
+  }
   return (Math.min(...times) * 1e6) / QUEUE.cases;
 }
 
 /** @returns {Promise<import("../run.js").Table[]>} */
 export default async function capacity() {
   const { simpy, native, wasm } = await runners();
-  /** @type {(name: string, desks: number) => string[]} */
-  const row = (name, desks) => {
-    const peer = measure(simpy, desks);
-    const ours = [native, wasm].map((runner) => measure(runner, desks));
+  /** @type {(name: string, desks: number) => Promise<string[]>} */
+  const row = async (name, desks) => {
+    const peer = await measure(simpy, desks);
+    const ours = [await measure(native, desks), await measure(wasm, desks)];
     const cell = (/** @type {number} */ time) => `${time.toFixed(2)}, ${(peer / time).toFixed(1)}x${peer / time < TARGET_RATIO ? " (below target)" : ""}`;
     return [name, peer.toFixed(1), ...ours.map(cell)];
   };
@@ -95,7 +93,7 @@ export default async function capacity() {
     {
       title: `Capacity simulation: µs for one case (target: ${TARGET_RATIO}x SimPy)`,
       columns: ["Model", "SimPy", "Native", "Wasm"],
-      rows: [row("One M/M/3 queue", 1), row("Five in a row", 5)],
+      rows: [await row("One M/M/3 queue", 1), await row("Five in a row", 5)],
     },
   ];
 }

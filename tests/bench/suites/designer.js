@@ -1,10 +1,20 @@
-// The designer's release build in Chromium: the main thread's CPU time, from an input to the end of its frame.
+// The designer's release build and bpmn-js in Chromium, on the same processes. Times are the main thread's CPU time.
 
-import { setTimeout } from "node:timers/promises";
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
+import { withChromium, withServer } from "../../browser/chromium.js";
 import * as ui from "../../browser/designer.js";
-import { withPage } from "../../browser/harness.js";
+import { SITE, withPage } from "../../browser/harness.js";
+import { TARGET } from "../commands.js";
+import { trace } from "../designer/trace.js";
 
-const ROUNDS = 9;
+const ROUNDS = 7;
+const PEER = join(TARGET, "bench/bpmn-js");
+/** Keeping the site for later is no part of loading it. */
+const OPTIONS = { serviceWorkers: "block" };
 
 /** A process of 1,000 activities, in 125 stages of eight. */
 function largeProcess() {
@@ -20,57 +30,132 @@ function largeProcess() {
   return { id: "large", variables: [{ name: "amount", type: "number" }], body: { id: "all", kind: "sequence", steps } };
 }
 
-/** Runs in the page. Marks the next input, and the first frame that has an element in it. */
-function watch([input, selector]) {
-  const look = () => (document.querySelector(selector) ? console.timeStamp("shown") : requestAnimationFrame(look));
-  const begin = () => {
-    console.timeStamp("input");
-    requestAnimationFrame(look);
-  };
-  addEventListener(input, begin, { once: true, capture: true });
+/** @typedef {{ name: string, mimeType: string, buffer: Buffer }} File */
+
+/** @type {(name: string, content: string | Buffer) => File} */
+const fileOf = (name, content) => ({ name, mimeType: "text/plain", buffer: Buffer.from(content) });
+
+/** @type {(measure: (round: number) => Promise<number>) => Promise<number>} */
+async function median(measure) {
+  const times = [];
+  for (let round = 1; round <= ROUNDS; round++) times.push(await measure(round));
+  return times.toSorted((a, b) => a - b)[ROUNDS >> 1];
 }
 
-/** The main thread's milliseconds, from the task of an input to the task that paints its result. */
-async function trace(page, input, selector, act) {
-  const devtools = await page.context().newCDPSession(page);
-  const events = [];
-  devtools.on("Tracing.dataCollected", ({ value }) => events.push(...value));
-  await page.evaluate(watch, [input, selector]);
-  await devtools.send("Tracing.start", { categories: "devtools.timeline,disabled-by-default-devtools.timeline" });
-  await setTimeout(500);
-  await act();
-  await setTimeout(500);
-  await page.locator(selector).waitFor();
-  await Promise.all([new Promise((done) => devtools.once("Tracing.tracingComplete", done)), devtools.send("Tracing.end")]);
-  await devtools.detach();
-  const [first, last] = ["input", "shown"].map((mark) => events.find((event) => event.args?.data?.message === mark));
-  const isTask = (event) => event.name === "RunTask" && event.pid === first.pid && event.tid === first.tid;
-  const tasks = events.filter((event) => isTask(event) && event.ts + event.dur >= first.ts && event.ts <= last.ts);
-  return tasks.reduce((sum, task) => sum + (task.tdur ?? 0) / 1000, 0);
+/** @type {(page: import("playwright-core").Page) => Promise<string>} */
+async function exported(page) {
+  const [file] = await Promise.all([page.waitForEvent("download"), ui.command(page, "Export as BPMN")]);
+  return readFileSync(await file.path(), "utf8");
 }
 
-export default async function suite() {
-  const file = { name: "large.json", mimeType: "application/json", buffer: Buffer.from(JSON.stringify(largeProcess(), null, 2)) };
-  const [opening, inserting] = [[], []];
+/** @param {string} firstDiagram */
+function buildPeer(firstDiagram) {
+  const source = fileURLToPath(new URL("../designer", import.meta.url));
+  const loader = Object.fromEntries([".eot", ".svg", ".ttf", ".woff", ".woff2"].map((ending) => [ending, "file"]));
+  const define = { FIRST_DIAGRAM: JSON.stringify(firstDiagram) };
+  buildSync({ entryPoints: [join(source, "peer.js")], outdir: PEER, bundle: true, minify: true, format: "esm", loader, define });
+  copyFileSync(join(source, "index.html"), join(PEER, "index.html"));
+}
+
+/** A first visit, each time in a new browser. The download is all that the page asks for until the network is idle. */
+async function firstVisit(/** @type {string} */ folder, /** @type {string} */ selector) {
+  const files = new Set();
+  let time = 0;
+  await withServer(folder, async (url) => {
+    time = await median(async () => {
+      let taken = 0;
+      await withChromium(async ({ context }) => {
+        const page = await context.newPage();
+        page.on("request", (request) => files.add(new URL(request.url()).pathname.slice(new URL(url).pathname.length) || "index.html"));
+        taken = await trace(page, null, selector, () => page.goto(url));
+        await page.waitForLoadState("networkidle");
+      }, OPTIONS);
+      return taken;
+    });
+  });
+  const bytes = [...files].reduce((sum, name) => sum + gzipSync(readFileSync(join(folder, name)), { level: 9 }).length, 0);
+  return { download: bytes / 1000, time };
+}
+
+/** @type {(file: File, opened: string, inserted: (round: number) => string, search: string) => Promise<number[]>} */
+async function editInTabane(file, opened, inserted, search) {
+  const times = [];
   await withPage(async (page) => {
-    const measure = (input, title, act) => trace(page, input, `.canvas [title^="${title}"]`, act);
-    for (let round = 0; round < ROUNDS; round++) {
+    const open = async () => {
       await ui.startBlank(page, "");
       const [chooser] = await Promise.all([page.waitForEvent("filechooser"), ui.button(page, "Open").click()]);
-      opening.push(await measure("change", "Task: Prepare 0", () => chooser.setFiles(file)));
-    }
+      return trace(page, "change", opened, () => chooser.setFiles(file));
+    };
+    times.push(await median(open));
     await page.getByRole("searchbox").fill("prepare60");
     for (const key of ["Enter", "Escape"]) await page.keyboard.press(key);
-    for (let round = 0; round < ROUNDS; round++) {
+    const insert = async (/** @type {number} */ round) => {
       await page.keyboard.press("a");
-      inserting.push(await measure("keydown", `Task: Task${round ? ` ${round + 1}` : ""}`, () => page.keyboard.press("Enter")));
+      await page.keyboard.type(search);
+      const time = await trace(page, "keydown", inserted(round), () => page.keyboard.press("Enter"));
       await page.keyboard.press("Escape");
-    }
-  });
-  const row = (name, times) => {
-    const sorted = times.toSorted((a, b) => a - b);
-    return [name, ...[times[0], sorted[times.length >> 1], sorted.at(-1)].map((time) => `${time.toFixed(1)} ms`)];
-  };
-  const rows = [row("Open 1,000 activities", opening), row("Insert one there", inserting)];
-  return [{ title: "Designer, main-thread CPU", columns: ["", "First", "Median", "Slowest"], rows }];
+      return time;
+    };
+    times.push(await median(insert));
+  }, OPTIONS);
+  return times;
+}
+
+/** @type {(small: File, large: File) => Promise<number[]>} */
+async function editInPeer(small, large) {
+  const times = [];
+  await withServer(PEER, (url) =>
+    withChromium(async (browser) => {
+      const page = await browser.open(url);
+      const [input, element] = [page.locator("body > input"), (/** @type {string} */ id) => `[data-element-id="${id}"]`];
+      const open = async () => {
+        await input.setInputFiles(small);
+        await page.locator(element("submit")).waitFor();
+        return trace(page, "change", element("book124"), () => input.setInputFiles(large));
+      };
+      await page.locator(element("submit")).waitFor();
+      times.push(await median(open));
+      times.push(await median((round) => trace(page, "keydown", element(`inserted${round}`), () => page.keyboard.press("Enter"))));
+    }),
+  );
+  return times;
+}
+
+/** @returns {Promise<import("../run.js").Table[]>} */
+export default async function suite() {
+  const blocks = fileOf("large.json", JSON.stringify(largeProcess(), null, 2));
+  let small, large, gestures;
+  await withPage(async (page) => {
+    small = fileOf("expense.bpmn", await exported(page));
+    await ui.openFile(page, blocks.name, blocks.buffer);
+    large = fileOf("large.bpmn", await exported(page));
+    gestures = await ui.modelExpenseApproval(page);
+    await ui.shape(page, "Task: Pay by hand").waitFor();
+  }, OPTIONS);
+  buildPeer(small.buffer.toString());
+
+  const [ours, peers] = [await firstVisit(SITE, ".canvas .card"), await firstVisit(PEER, '[data-element-id="submit"]')];
+  const card = (/** @type {string} */ title) => `.canvas [title^="Task: ${title}"]`;
+  const figure = (/** @type {string} */ title) => `.canvas [aria-label="User task: ${title}"]`;
+  const inBlocks = await editInTabane(blocks, card("Prepare 0"), (round) => card(round > 1 ? `Task ${round}` : "Task"), "");
+  const inBpmn = await editInTabane(large, figure("prepare0"), (round) => figure(`User task ${round}`), "user task");
+  const inPeer = await editInPeer(small, large);
+
+  /** @type {(name: string, own: number, peer: number, unit: string, target?: string, most?: number) => string[]} */
+  const row = (name, own, peer, unit, target = "", most = Infinity) => [
+    name,
+    ...[own, peer].map((figure) => `${figure.toFixed(figure < 100 ? 1 : 0)} ${unit}`),
+    `${(peer / own).toFixed(1)}x`,
+    own > most ? `${target} (missed)` : target,
+  ];
+  const rows = [
+    row("Download before it is usable, gzipped", ours.download, peers.download, "kB", "560 kB", 560),
+    row("Navigation to usable", ours.time, peers.time, "ms", "2x", peers.time / 2),
+    row("Open 1,000 activities", inBlocks[0], inPeer[0], "ms", "4x", inPeer[0] / 4),
+    row("Insert one there", inBlocks[1], inPeer[1], "ms", "16 ms", 16),
+    row("Open them as BPMN", inBpmn[0], inPeer[0], "ms"),
+    row("Insert one there", inBpmn[1], inPeer[1], "ms"),
+    ["Gestures to model the expense approval", `${gestures}`, "not counted", "", gestures > 35 ? "35 (missed)" : "35"],
+  ];
+  return [{ title: `Designer: main-thread CPU, the median of ${ROUNDS}`, columns: ["", "Tabane", "bpmn-js", "Ratio", "Target"], rows }];
 }

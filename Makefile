@@ -16,7 +16,7 @@ build: designer
 designer: setup
 	$(WITH_TOOLS) trunk build --release
 
-# The files of the npm package, in lib/.
+# The files of the npm package, in lib/. They include the designer, from the site at $TABANE_DESIGNER or else dist/.
 library: setup node_modules
 	$(WITH_TOOLS) node web/package/build/build.js
 

@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { copyFileSync, existsSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
 import test from "node:test";
 import { promisify } from "node:util";
 import webpack from "webpack";
 import { withChromium, withServer } from "../../browser/chromium.js";
-import { PAID, consumer, expectPaid, printed, run, tool } from "./consumer.js";
+import { PAID, consumer, expectPaid, printed, run, startVite, tool } from "./consumer.js";
 
 const bundled = consumer("bundled");
 
@@ -16,20 +14,6 @@ async function buildWithWebpack(options) {
   const { errors, warnings } = stats.toJson({ all: false, errors: true, warnings: true });
   // Any asset over 244 KiB gets advice on its size.
   assert.deepEqual([...errors, ...warnings.filter(({ message }) => !/size limit|performance recommendations/.test(message))], []);
-}
-
-async function startVite(t) {
-  const vite = spawn(tool("vite"), ["--host", "127.0.0.1", "--port", "0"], {
-    cwd: bundled,
-    env: { ...process.env, NO_COLOR: "1" },
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  t.after(() => vite.kill());
-  for await (const line of createInterface(vite.stdout)) {
-    const [address] = line.match(/http:\S+/) ?? [];
-    if (address) return address;
-  }
-  assert.fail("Vite did not start");
 }
 
 test("in Chromium", (t) =>
@@ -47,7 +31,7 @@ test("in Chromium", (t) =>
     });
 
     await t.test("Vite's development server", async (t) => {
-      await visit(await startVite(t));
+      await visit(await startVite(t, bundled));
       assert.ok(existsSync(join(bundled, "node_modules/.vite/deps/tabane.js")), "the package was pre-bundled");
     });
 

@@ -1,9 +1,10 @@
 // Sets up the small applications in projects/, each outside the checkout and with the tarball installed.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { ROOT, install, scratchFolder } from "../harness.js";
@@ -36,6 +37,21 @@ export function run(cwd, [command, ...args], options = {}) {
   return promisify(execFile)(command, args, { cwd, timeout: 120_000, ...options }).catch((error) =>
     assert.fail(`${error.killed ? "it did not exit: " : ""}${error.message}${error.stdout}`),
   );
+}
+
+/** Gives the address of a development server, which stops with the test. */
+export async function startVite(t, cwd) {
+  const vite = spawn(tool("vite"), ["--host", "127.0.0.1", "--port", "0"], {
+    cwd,
+    env: { ...process.env, NO_COLOR: "1" },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  t.after(() => vite.kill());
+  for await (const line of createInterface(vite.stdout)) {
+    const [address] = line.match(/http:\S+/) ?? [];
+    if (address) return address;
+  }
+  assert.fail("Vite did not start");
 }
 
 /** What a script prints. It must not warn of anything. */

@@ -14,6 +14,6 @@ test("publint finds nothing", () => run(project, [tool("publint"), "run", tarbal
 
 test("the types match the code under every resolution", async () => {
   await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", ".", "./client"]);
-  // This one is for bundlers and pages, and has no CommonJS build.
-  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", "./inline", "--profile", "esm-only"]);
+  // These are for bundlers and pages, and have no CommonJS build.
+  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", "./inline", "./designer", "--profile", "esm-only"]);
 });

@@ -6,6 +6,7 @@ import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writ
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
+import { takeDesigner } from "./designer.js";
 import { nameInOrder } from "./order.js";
 import { LIB, PACKAGE, ROOT, TARGET } from "./paths.js";
 import { generate } from "./types.js";
@@ -21,6 +22,7 @@ const BUNDLES = [
   { entry: "node", file: "node.cjs", format: "cjs" },
   { entry: "client", file: "client.js", format: "esm" },
   { entry: "client", file: "client.cjs", format: "cjs" },
+  { entry: "designer", file: "designer.js", format: "esm" },
 ];
 
 /** @type {(command: string, ...args: string[]) => string} */
@@ -94,6 +96,7 @@ for (const folder of [LIB, GENERATED]) {
   mkdirSync(folder);
 }
 generateTypes();
+takeDesigner(GENERATED);
 bundle(buildWasm());
 declareTypes();
 copyFileSync(join(ROOT, "schema/tabane.schema.json"), join(LIB, "tabane.schema.json"));

@@ -20,5 +20,5 @@ pub use file::{Bpmn, Dialect, File, namespaces, parse};
 pub use layout::lay_out;
 pub use read::{Reading, is_bpmn_name, read, read_processes, translate};
 pub use report::Report;
-pub use translate::Topic;
+pub use translate::{HANDLER_VARIABLES, Topic};
 pub use validate::validate;

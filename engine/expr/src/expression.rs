@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::evaluator::{Evaluator, shortcut};
 use crate::syntax::{self, Kind, Tree};
-use crate::{EvalError, Map, Name, SyntaxError, Timestamp, Value};
+use crate::{EvalError, Map, Name, SyntaxError, Text, Timestamp, Value};
 
 /// A parsed expression or template. Cheap to clone.
 #[derive(Clone)]
@@ -50,6 +50,21 @@ impl Expression {
     /// Whether it calls `execution.setVariable` or its like. Only [`run`](Self::run) returns those writes.
     pub fn writes(&self) -> bool {
         self.0.root.writes()
+    }
+
+    /// Whether it only reads one variable.
+    pub fn is_copy(&self) -> bool {
+        matches!(self.0.root.kind, Kind::Variable(_) | Kind::Optional(_))
+    }
+
+    /// Whether its value is a number that it spells out or calculates.
+    pub fn is_calculation(&self) -> bool {
+        self.0.root.is_calculation()
+    }
+
+    /// The variables that it writes such a number to.
+    pub fn calculated_writes(&self) -> Vec<Text> {
+        self.0.root.calculated_writes()
     }
 
     pub fn run(

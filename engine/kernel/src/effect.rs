@@ -1,5 +1,6 @@
 //! What a step asks of the world outside. Nothing may happen before the step's state is stored.
 
+use serde::{Deserialize, Serialize};
 use tabane_expr::{Text, Timestamp, Value};
 use tabane_model::program::{Declared, NodeId};
 
@@ -17,6 +18,12 @@ pub enum Effect {
     /// The wait or incident of the activity with this number is withdrawn.
     Close {
         number: u64,
+    },
+    /// A task that nobody gets. Its activity has gone on.
+    Skip {
+        handle: Handle,
+        node: NodeId,
+        task: Box<TaskRequest>,
     },
     /// The answer to a message.
     Reply {
@@ -61,6 +68,10 @@ pub enum Wait {
     },
     Signal {
         name: Text,
+    },
+    /// A write of a variable. The instance sees that without help, so the host only shows the wait.
+    Change {
+        variable: Text,
     },
     Job {
         topic: Text,
@@ -113,8 +124,17 @@ pub struct TaskRequest {
     pub candidate_users: Vec<Text>,
     pub candidate_groups: Vec<Text>,
     pub owner: Option<Text>,
+    pub involved: Vec<Involved>,
     pub priority: Option<i64>,
     pub due: Option<Timestamp>,
     pub input: Option<Value>,
     pub batch_key: Option<Text>,
+}
+
+/// A user or a group with a role in a task, other than doing or owning it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Involved {
+    pub role: Text,
+    pub id: Text,
+    pub is_group: bool,
 }

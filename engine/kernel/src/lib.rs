@@ -29,7 +29,7 @@ mod view;
 
 pub use activation::Handle;
 pub use arena::{Page, Part, PartId};
-pub use effect::{Effect, IncidentCause, Relayed, TaskRequest, Wait};
+pub use effect::{Effect, IncidentCause, Involved, Relayed, TaskRequest, Wait};
 pub use event::{ActivityRecord, Event};
 pub use host::{FunctionOutcome, Host};
 pub use input::{Error, Input};

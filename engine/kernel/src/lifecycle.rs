@@ -245,8 +245,10 @@ impl Step<'_> {
                 InstanceState::Completed
             });
         }
-        let node = self.arena.get(slot)?.record.node;
-        if self.program[node].origin.is_some() && state == ActivityState::Completed {
+        // A scope that is revived for compensation is hidden, since it has completed before.
+        let activation = self.arena.get(slot)?;
+        let (node, is_shown) = (activation.record.node, !activation.hidden);
+        if self.program[node].origin.is_some() && is_shown && state == ActivityState::Completed {
             self.note_completed(node);
         }
         let parent = self.arena.unlink(slot, List::Children)?;
@@ -255,10 +257,8 @@ impl Step<'_> {
     }
 
     pub(crate) fn note_completed(&mut self, node: NodeId) {
-        let Node {
-            id, end, hidden, ..
-        } = &self.program[node];
-        if end.0 == node.0 + 1 && !hidden && !id.contains('/') {
+        let Node { id, hidden, .. } = &self.program[node];
+        if !hidden && !id.contains('/') {
             let ends = &mut self.arena.state.ends;
             ends.get_or_insert_with(|| [id.clone(), id.clone()])[1] = id.clone();
         }

@@ -173,7 +173,7 @@ pub struct State {
     pub(crate) snapshots: u64,
     /// Where it begins, if not as usual. The root takes this over.
     pub(crate) entry: Option<NodeId>,
-    /// The first and the last activity to complete, of those that have an origin and no children.
+    /// The first and the last activity to complete, of those that stand for an element of another notation.
     pub(crate) ends: Option<[Text; 2]>,
     pub(crate) ends_callers: bool,
 }
@@ -190,7 +190,7 @@ impl State {
         self.entry = node;
     }
 
-    /// The ids of the first and the latest activity to complete, of those that have an origin and no children.
+    /// The ids of the first and the latest activity to complete, of those that stand for an element of another notation.
     pub fn first_and_last(&self) -> Option<&[Text; 2]> {
         self.ends.as_ref()
     }

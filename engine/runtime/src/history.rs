@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use tabane_expr::{Text, Timestamp, Value};
 use tabane_kernel::{Event, Fault};
 use tabane_model::Program;
-use tabane_model::definition::HistoryLevel;
 
 use crate::engine::{Lookup, bad_cursor, page_size};
 use crate::error::Result;
@@ -138,6 +137,19 @@ impl HistoryRecord {
         self.entries.iter().map(Entry::len).sum()
     }
 
+    /// Drops all that is not about an activity with `keepHistory`.
+    fn narrow(&mut self, program: &Program) {
+        let is_kept = |node| program.kept_in_history.binary_search(&node).is_ok();
+        self.entries.retain_mut(|entry| match entry {
+            Entry::Step(events) => {
+                events.retain(|event| matches!(event, Event::Activity(it) if is_kept(it.node)));
+                !events.is_empty()
+            }
+            Entry::Task(note) => program.find(&note.activity).is_some_and(is_kept),
+            _ => false,
+        });
+    }
+
     /// Its entries as callers see them, but for the first few.
     pub(crate) fn shown(
         &self,
@@ -161,7 +173,7 @@ impl HistoryRecord {
 }
 
 impl Transaction<'_> {
-    /// Adds to an instance's history, if its definition keeps all of it.
+    /// Adds to an instance's history, if its definition keeps one.
     pub(crate) fn note(&mut self, id: Id, entry: impl FnOnce() -> Entry) {
         if let Some(history) = self.history_of(id) {
             history.entries.push(entry());
@@ -182,7 +194,7 @@ impl Transaction<'_> {
             .get(&id)
             .is_none_or(|(_, history)| history.definition != definition)
         {
-            if self.definition(definition).ok()?.history() != HistoryLevel::Full {
+            if !self.definition(definition).ok()?.has_entries() {
                 self.unrecorded = Some(id);
                 return None;
             }
@@ -201,7 +213,12 @@ impl Transaction<'_> {
         self.histories.get_mut(&id).map(|(_, history)| history)
     }
 
-    fn write_history(&mut self, id: Id, (sequence, history): (u32, HistoryRecord)) {
+    fn write_history(&mut self, id: Id, (sequence, mut history): (u32, HistoryRecord)) {
+        if let Ok(definition) = self.definition(history.definition)
+            && !definition.history().keeps_activities()
+        {
+            history.narrow(&definition.program);
+        }
         self.overwrite(
             Key::History(id, sequence),
             Some(Record::History(Arc::new(history))),

@@ -239,8 +239,7 @@ impl Transaction<'_> {
                 .for_each(|member| member.handle = handle);
             if let Some(Record::Task(task)) = self.record_mut(&key) {
                 Arc::make_mut(task).name = definition.program[node]
-                    .name
-                    .clone()
+                    .label()
                     .unwrap_or_else(|| place.activity.clone());
             }
         }

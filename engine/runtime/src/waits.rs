@@ -76,6 +76,9 @@ pub enum WaitKind {
     },
     /// The instance has work left over from a step that ran out of budget.
     Continuation,
+    Change {
+        variable: Text,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +88,8 @@ pub enum EventKind {
     Timer,
     Message,
     Signal,
+    /// A write of a variable.
+    Variable,
 }
 
 impl EventKind {
@@ -93,6 +98,7 @@ impl EventKind {
             Self::Timer => "timer",
             Self::Message => "message",
             Self::Signal => "signal",
+            Self::Variable => "variable",
         }
     }
 }
@@ -103,6 +109,7 @@ impl WaitKind {
             Self::Timer { .. } => Some(EventKind::Timer),
             Self::Message { .. } => Some(EventKind::Message),
             Self::Signal { .. } => Some(EventKind::Signal),
+            Self::Change { .. } => Some(EventKind::Variable),
             _ => None,
         }
     }
@@ -278,7 +285,7 @@ impl Transaction<'_> {
     }
 }
 
-/// A timer, or a subscription to a message or a signal.
+/// A timer, or a subscription to a message, a signal or a variable.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -289,7 +296,7 @@ pub struct Wait {
     pub definition: Id,
     pub activity: Text,
     pub kind: EventKind,
-    /// The name of the message or signal.
+    /// The name of the message, signal or variable.
     pub name: Option<Text>,
     /// What a message must have to arrive here: each expression over `message`, with its value.
     pub keys: Vec<(Text, Text)>,
@@ -315,7 +322,13 @@ impl Query for WaitQuery {
     fn selection(&self, caller: &Caller) -> Result<Selection> {
         caller.require(&[Role::Operator])?;
         let mut selection = Selection::new(Collection::Work, &caller.tenant, &[Stage::Open]);
-        let kinds = [EventKind::Timer, EventKind::Message, EventKind::Signal].into_iter();
+        let kinds = [
+            EventKind::Timer,
+            EventKind::Message,
+            EventKind::Signal,
+            EventKind::Variable,
+        ]
+        .into_iter();
         let kinds = kinds.filter(|&kind| self.kind.is_none_or(|wanted| wanted == kind));
         selection.conditions.push(
             kinds
@@ -338,7 +351,9 @@ impl Query for WaitQuery {
             WaitKind::Message { name, subscription } => {
                 (Some(name.clone()), subscription.keys.clone(), None)
             }
-            WaitKind::Signal { name, .. } => (Some(name.clone()), Vec::new(), None),
+            WaitKind::Signal { name, .. } | WaitKind::Change { variable: name } => {
+                (Some(name.clone()), Vec::new(), None)
+            }
             _ => return Ok(None),
         };
         let (process, activity) = (wait.place.process.clone(), wait.place.activity.clone());

@@ -31,7 +31,9 @@ pub fn tidy(activity: &mut Activity, referenced: &BTreeSet<String>) {
             child.origin = None;
         }
     }
-    activity.name.take_if(|name| *name == activity.id);
+    activity.name = (activity.name.as_deref().and_then(crate::file::filled))
+        .filter(|&name| name != activity.id)
+        .map(str::to_owned);
     let is_wrapper = |it: &Activity| {
         let has_settings = it.name.is_some() || it.note.is_some() || it.join_failure.is_some();
         it.hidden && !has_settings && it.handlers.is_empty() && !referenced.contains(&it.id)

@@ -110,6 +110,10 @@ impl<'d> Exporter<'d> {
         let is_written = activity.origin.is_none() && !activity.hidden;
         let mut tag = self.named(kind, &activity.id, &activity.name, is_written);
         tag.notes.extend(activity.note.clone());
+        if activity.keep_history {
+            tag.extensions
+                .push(Tag::holding("flowable:includeInHistory", "true"));
+        }
         tag
     }
 

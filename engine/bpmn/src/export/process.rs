@@ -37,6 +37,8 @@ impl<'d> Exporter<'d> {
         process.notes.extend(definition.note.clone());
         process.extensions.extend(match definition.history {
             HistoryLevel::Full => None,
+            HistoryLevel::Activities => Some(Tag::holding("flowable:historyLevel", "activity")),
+            HistoryLevel::Tasks => Some(Tag::holding("flowable:historyLevel", "task")),
             HistoryLevel::Instance => Some(Tag::holding("flowable:historyLevel", "instance")),
             HistoryLevel::None => Some(Tag::holding("flowable:historyLevel", "none")),
         });

@@ -239,20 +239,20 @@ impl<'d> Exporter<'d> {
     }
 
     fn event_sub_processes(&mut self, owner: &'d Activity, handlers: &[Handler<'d>]) {
-        let has_runs = handlers.iter().any(|it| !it.interrupts());
         for &handler in handlers {
-            if let (Handler::Event(event), true) = (handler, has_runs) {
-                let dialect = if event.lasting {
-                    Dialect::Standard
+            if let Handler::Event(event) = handler
+                && event.interrupting
+            {
+                let otherwise = "whether it listens while it runs is the other way round";
+                if matches!(&event.trigger, Trigger::Timer(timer) if timer.every.is_some()) {
+                    let dialect = match event.lasting {
+                        true => Dialect::Flowable,
+                        false => Dialect::Standard,
+                    };
+                    self.want(dialect, &event.id, "lasting", otherwise);
                 } else {
-                    Dialect::Flowable
-                };
-                self.want(
-                    dialect,
-                    &event.id,
-                    "lasting",
-                    "whether it listens while only other handlers run is the other way round",
-                );
+                    self.omit_if(event.lasting, &event.id, "lasting", otherwise);
+                }
             }
             self.handler(handler, owner, None);
         }

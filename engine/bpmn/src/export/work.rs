@@ -166,6 +166,8 @@ impl Exporter<'_> {
             "input",
             "the task has no variables of its own",
         );
+        self.omit_if(task.skipped, id, "skipped", "someone has to do the task");
+        self.omit_if(!task.roles.is_empty(), id, "roles", "nobody has them");
         self.omit_form_rules(id, task);
         tag.extensions.extend(task.form.iter().map(form_property));
         let tag = tag

@@ -34,7 +34,8 @@ impl<'a> Translator<'a, '_> {
         steps.extend(self.execution_listeners(element, &["start"]));
         let work = self.skippable(element, undo);
         let ending = self.execution_listeners(element, &["end"]);
-        steps.push(match ending.is_empty() || self.ends_at_once(&work) {
+        let is_plain = ending.is_empty() || self.is_flowable() || self.ends_at_once(&work);
+        steps.push(match is_plain {
             true => work,
             false => self.with_listeners_on_cancel(element, work),
         });
@@ -46,7 +47,7 @@ impl<'a> Translator<'a, '_> {
         matches!(activity.kind, Kind::Empty | Kind::Assign(_))
     }
 
-    /// End listeners run however an activity ends.
+    /// In Camunda, end listeners run however an activity ends.
     fn with_listeners_on_cancel(&mut self, element: Element<'a>, work: Activity) -> Activity {
         let listeners = self.execution_listeners(element, &["end"]);
         let mut guard = self.helper(element, "listening", Kind::Scope(scope(Vec::new(), work)));
@@ -62,10 +63,16 @@ impl<'a> Translator<'a, '_> {
         let Some(skip) = self.setting(element, "skipExpression") else {
             return work;
         };
-        let (mut steps, skip) = self.with_prelude(|this| this.expression(element, skip));
+        let (mut steps, (skip, kind)) = self.with_prelude(|this| {
+            let kind = match element.kind() {
+                "userTask" => this.skipped_task(element),
+                _ => Kind::Empty,
+            };
+            (this.expression(element, skip), kind)
+        });
         let skipped = Activity {
             id: self.id_for(element, "skipped"),
-            ..shown(element, Kind::Empty)
+            ..shown(element, kind)
         };
         steps.push(self.helper(
             element,
@@ -126,20 +133,9 @@ impl<'a> Translator<'a, '_> {
             steps.extend(initiator.map(|it| self.helper(node, "initiator", assign(vec![it]))));
             steps.extend(self.execution_listeners(self.process, &["start"]));
         }
-        let follows_event_gateway = || {
-            let flows = node
-                .parent()
-                .into_iter()
-                .flat_map(|it| it.all("sequenceFlow"));
-            let mut sources = flows.filter(|&it| self.file.follow(it, "targetRef") == Some(node));
-            sources.any(|it| {
-                self.file
-                    .follow(it, "sourceRef")
-                    .is_some_and(|it| it.kind() == "eventBasedGateway")
-            })
-        };
-        let is_rival =
-            is_async && node.kind() == "intermediateCatchEvent" && follows_event_gateway();
+        let is_rival = is_async
+            && node.kind() == "intermediateCatchEvent"
+            && self.survey.rivals.contains(&node.index());
         steps.extend(self.checkpoint(node, is_async && !is_rival && !self.is_job(node)));
         match node.kind() {
             _ if node.is_activity() => {}

@@ -4,7 +4,7 @@
 use tabane_model::definition::{Activity, Break, Edge, GatewayType, Kind, Receive, Scope};
 use tabane_xml::Element;
 
-use super::build::{assign, gateway, scope, switch, variable, write};
+use super::build::{assign, bookkeeping, gateway, scope, switch, write};
 use super::containers::{Draft, Layout};
 use super::{Translator, element_id};
 use crate::Bpmn;
@@ -49,8 +49,11 @@ impl<'a> Translator<'a, '_> {
             draft.graph.start.push(request.id.clone());
             draft.graph.nodes.push(request);
         }
-        self.temporaries
-            .push(variable(RUNNING, Some("0".to_owned())));
+        self.temporaries.push(bookkeeping(RUNNING, "0"));
+    }
+
+    fn completion_condition(&mut self, container: Element<'a>) -> Option<String> {
+        self.formula(*self.survey.completion_conditions.get(&container.index())?)
     }
 
     /// Tests the completion condition after an activity. Sequential ones take turns with the isolation lock.
@@ -68,8 +71,7 @@ impl<'a> Translator<'a, '_> {
             steps.push(self.helper(element, "count", down));
         }
         if is_sequential || counts || !lets_finish(parent) {
-            let (prelude, condition) =
-                self.with_prelude(|this| this.formula(parent.child("completionCondition")?));
+            let (prelude, condition) = self.with_prelude(|this| this.completion_condition(parent));
             steps.extend(prelude);
             if let Some(condition) = condition {
                 let condition = if counts {
@@ -111,8 +113,7 @@ impl<'a> Translator<'a, '_> {
         let parent = node
             .parent()
             .filter(|&it| lets_finish(it) && node.is_activity() && !self.is_flowable());
-        let (mut steps, condition) =
-            self.with_prelude(|this| this.formula(parent?.child("completionCondition")?));
+        let (mut steps, condition) = self.with_prelude(|this| this.completion_condition(parent?));
         let Some(condition) = condition else {
             return from;
         };

@@ -8,6 +8,7 @@ use tabane_xml::Element;
 
 use super::{Translator, documentation, element_id};
 use crate::Bpmn;
+use crate::file::is_true;
 
 /// The activity that stands for an element.
 pub fn shown(element: Element, kind: Kind) -> Activity {
@@ -16,9 +17,13 @@ pub fn shown(element: Element, kind: Kind) -> Activity {
         false => element.kind(),
     };
     Activity {
-        name: element.value("name").map(str::to_owned),
+        // Flowable shows a name as it is written, even if it is empty.
+        name: element.attribute("name").map(str::to_owned),
         note: documentation(element).map(str::to_owned),
         origin: Some(origin.to_owned()),
+        keep_history: element
+            .extensions("includeInHistory")
+            .any(|it| is_true(it.text().trim())),
         ..Activity::new(element_id(element), kind)
     }
 }
@@ -53,6 +58,14 @@ pub fn temporary(name: &str) -> Variable {
     Variable {
         hidden: true,
         ..variable(name, None)
+    }
+}
+
+/// A count or a flag that the translation keeps.
+pub fn bookkeeping(name: &str, initial: &str) -> Variable {
+    Variable {
+        initial: Some(initial.to_owned()),
+        ..temporary(name)
     }
 }
 

@@ -93,12 +93,17 @@ impl<'a> Translator<'a, '_> {
             call.keeps_all = true;
             return;
         }
+        // The instances of a loop keep what they write by themselves.
+        let is_local = self.is_set(element, "useLocalScopeForOutParameters")
+            && element.child("multiInstanceLoopCharacteristics").is_none();
         for mapping in mappings {
             if let Some((target, value)) =
                 self.without_prelude(mapping, |this| this.mapping(mapping))
             {
                 if mapping.flag("transient") == Some(true) {
                     self.make_transient(target);
+                } else if is_local {
+                    self.make_local(target);
                 }
                 call.output.push(write(target, value));
             }

@@ -15,17 +15,9 @@ impl<'a> Translator<'a, '_> {
         event: Element<'a>,
         definition: Element<'a>,
     ) -> bool {
-        let is_for_people = |it: Element<'a>| {
-            let undo = self.file.compensation_activity(it);
-            undo.is_some_and(|undo| {
-                undo.descendants()
-                    .any(|it| matches!(it.kind(), "userTask" | "receiveTask"))
-            })
-        };
-        let leaves_people_to_it =
-            || self.is_flowable() && self.process.descendants().any(is_for_people);
+        let leaves_people_to_it = self.is_flowable() && self.survey.people_compensate;
         !event.is_event()
-            || (definition.flag("waitForCompletion") != Some(false) && !leaves_people_to_it())
+            || (definition.flag("waitForCompletion") != Some(false) && !leaves_people_to_it)
     }
 
     /// Starts a compensation that the event does not wait for, as a token of its own.
@@ -91,14 +83,6 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn can_be_undone(&self, activity: Element<'a>) -> bool {
-        let mut boundaries = activity
-            .parent()
-            .into_iter()
-            .flat_map(|it| it.all("boundaryEvent"));
-        activity.is_sub_process()
-            || boundaries.any(|it| {
-                self.file.follow(it, "attachedToRef") == Some(activity)
-                    && self.file.compensation_activity(it).is_some()
-            })
+        activity.is_sub_process() || self.survey.undoable.contains(&activity.index())
     }
 }

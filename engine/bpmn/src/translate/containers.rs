@@ -113,7 +113,7 @@ impl<'a> Translator<'a, '_> {
         let mut body = self.graph_activity(container, draft.graph);
         let mut temporaries = std::mem::replace(&mut self.temporaries, outer_temporaries);
         if container == self.process {
-            temporaries.append(&mut self.transient);
+            temporaries.extend(std::mem::take(&mut self.set_apart).into_values());
         }
         body = self.with_variables(container, temporaries, body);
         let mut scope = Scope {

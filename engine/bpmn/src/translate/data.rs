@@ -24,7 +24,11 @@ impl<'a> Translator<'a, '_> {
             let name = element
                 .value("name")
                 .or(element.value("id").filter(|_| element.kind() == "property"));
-            let initial = self.initial_value(element);
+            // In Flowable a data object exists, and so has a history, before anything is written to it.
+            let is_written = self.is_flowable();
+            let initial = self
+                .initial_value(element)
+                .or(is_written.then(|| "null".to_owned()));
             if let Some(name) = name.filter(|&name| name != PLACEHOLDER && names.insert(name)) {
                 variables.push(variable(name, initial));
             }
@@ -69,9 +73,15 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub(super) fn make_transient(&mut self, name: &str) {
-        if self.transient.iter().all(|it| it.name != name) {
-            self.transient.push(temporary(name));
-        }
+        self.set_apart
+            .entry(name.to_owned())
+            .or_insert_with(|| temporary(name));
+    }
+
+    pub(super) fn make_local(&mut self, name: &str) {
+        self.set_apart
+            .entry(name.to_owned())
+            .or_insert_with(|| variable(name, None));
     }
 
     /// The name of an input or an output. One without a name only documents, since nothing can refer to it.
@@ -240,16 +250,35 @@ impl<'a> Translator<'a, '_> {
         event: Element<'a>,
         data: &str,
     ) -> Option<Vec<Assignment>> {
-        let mut writes = Vec::new();
+        let mut fields = Vec::new();
         for mapping in self.extensions(event, "in") {
             match (mapping.value("source"), mapping.value("target")) {
                 (Some(source), Some(target)) => {
-                    writes.push(write(target, format!("{data}[{}]", quote(source))))
+                    fields.push((target, format!("{data}[{}]", quote(source))))
                 }
                 _ => self.lacks(mapping, "source and target"),
             }
         }
-        (!writes.is_empty()).then_some(writes)
+        if fields.is_empty() {
+            return None;
+        }
+        // The handlers of a container lie outside its temporaries.
+        if event.kind() == "startEvent" {
+            return Some(
+                fields
+                    .into_iter()
+                    .map(|(name, value)| write(name, value))
+                    .collect(),
+            );
+        }
+        // An event that brings no data leaves the variables as they are.
+        let unused = self.unique("eventMapped".to_owned());
+        self.temporaries.push(temporary(&unused));
+        let writes = format!(
+            "empty {data} ? null : execution.setVariables({})",
+            object(&fields)
+        );
+        Some(vec![write(&unused, writes)])
     }
 
     /// What a throw event or a send task sends along.

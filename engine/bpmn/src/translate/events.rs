@@ -261,7 +261,7 @@ impl<'a> Translator<'a, '_> {
 
     /// The id of the scope that has a container's handlers.
     pub(super) fn scope_id(&self, container: Element<'a>) -> String {
-        match container == self.process && self.has_end_listeners(container) {
+        match container == self.process && self.survey.has_end_listeners {
             true => format!("{}/work", container.id()),
             false => element_id(container),
         }
@@ -278,8 +278,17 @@ impl<'a> Translator<'a, '_> {
         }
         let repeated = event
             .ancestors()
+            .filter(|_| ends_instances)
             .find(|it| it.child("multiInstanceLoopCharacteristics").is_some());
-        let scope = match repeated.filter(|_| ends_instances) {
+        if ends_instances && repeated.is_none() {
+            let advice = "It ends only its own scope, even if a multi-instance activity has called the process.";
+            self.disregard(
+                definition,
+                "`terminateMultiInstance` outside a multi-instance activity",
+                advice,
+            );
+        }
+        let scope = match repeated {
             Some(activity) => instances_scope(activity),
             None => self.scope_id(event.parent().unwrap_or(self.process)),
         };

@@ -103,7 +103,8 @@ fn from_xpath(text: &str) -> String {
 impl<'a> Translator<'a, '_> {
     /// Reads a template.
     pub(super) fn classify(&mut self, at: Element<'a>, text: &str) -> Source {
-        let text = &self.with_tasks_fetched(at, text);
+        let text = self.with_tasks_fetched(at, text);
+        let text = &self.with_transients_declared(text);
         let expression = match template_as_expression(text) {
             Ok(expression) => expression,
             Err(error) => return self.classify_error(at, text, error),
@@ -121,6 +122,18 @@ impl<'a> Translator<'a, '_> {
                 Source::Refused
             }
         }
+    }
+
+    /// A transient variable is an ordinary one that leaves no history, so its name must be written out.
+    fn with_transients_declared(&mut self, mut text: String) -> String {
+        for quote in ['\'', '"'] {
+            let setter = format!(".setTransientVariable({quote}");
+            for rest in text.split(&setter).skip(1) {
+                self.make_transient(rest.split(quote).next().unwrap_or_default());
+            }
+            text = text.replace(&setter, &format!(".setVariable({quote}"));
+        }
+        text.replace(".getTransientVariable(", ".getVariable(")
     }
 
     /// Replaces each `task:get(id)` by a variable, which the engine's own function fills beforehand.

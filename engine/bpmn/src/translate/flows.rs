@@ -8,6 +8,7 @@ use super::containers::{Attached, Draft, Layout, joins};
 use super::starts::instantiates;
 use super::{Table, Translator};
 use crate::Bpmn;
+use crate::file::is_true;
 
 /// The tokens that an activity waits for, or gives.
 const MAX_QUANTITY: u32 = 1_000;
@@ -150,7 +151,8 @@ impl<'a> Translator<'a, '_> {
                 ));
             }
             let id = flow
-                .value("id")
+                .attribute("id")
+                .filter(|id| !id.trim().is_empty())
                 .map_or_else(|| self.id_of_unnamed(node, flow), str::to_owned);
             let name = flow.attribute("name").map(str::to_owned);
             edges.push((
@@ -167,13 +169,38 @@ impl<'a> Translator<'a, '_> {
         if !self.is_flowable() && !node.is_gateway() {
             overlook_unconditional_flows(&mut edges);
         }
+        if self.is_flowable() && node.kind() != "exclusiveGateway" {
+            edges.sort_by_key(|&(flow, _)| self.leads_to_interruption(flow));
+        }
         edges
+    }
+
+    /// In Flowable, the other branches of a split begin before such an event cancels them.
+    fn leads_to_interruption(&self, flow: Element<'a>) -> bool {
+        let target = self.file.follow(flow, "targetRef");
+        let Some(event) =
+            target.filter(|it| matches!(it.kind(), "endEvent" | "intermediateThrowEvent"))
+        else {
+            return false;
+        };
+        let mut definitions = self.file.event_definitions(event).into_iter();
+        definitions.any(|it| match it.kind() {
+            "terminateEventDefinition" => {
+                event.parent() != Some(self.process)
+                    && !it.setting("terminateAll").is_some_and(is_true)
+            }
+            kind => matches!(kind, "errorEventDefinition" | "escalationEventDefinition"),
+        })
     }
 
     /// The id that Flowable's history gives a flow that has none.
     fn id_of_unnamed(&mut self, source: Element<'a>, flow: Element<'a>) -> String {
         let target = flow.value("targetRef").unwrap_or_default();
-        self.unique(format!("_flow_{}__{target}", source.id()))
+        let id = format!("_flow_{}__{target}", source.id());
+        match self.unique(id.clone()) == id {
+            true => id,
+            false => self.id_after(&id, "again"),
+        }
     }
 
     /// Leads a flow's edge to its target, through whatever has to run on the way.

@@ -6,7 +6,7 @@ use tabane_model::definition::{
 };
 use tabane_xml::Element;
 
-use super::build::{assign, scope, sequence, shown, switch, variable, write};
+use super::build::{assign, bookkeeping, scope, sequence, shown, switch, write};
 use super::containers::{Draft, Layout};
 use super::events::CANCEL;
 use super::{Translator, element_id};
@@ -14,6 +14,9 @@ use crate::Bpmn;
 
 /// In an event sub-process with several start events: the id of the one that occurred.
 pub const STARTED_BY: &str = "startedByEvent";
+const CAUGHT: &str = "caughtError";
+/// The variables through which the translation's handlers get their events. They are not the model's own.
+pub const HANDLER_VARIABLES: [&str; 2] = [STARTED_BY, CAUGHT];
 
 /// A boundary event, with the ids of the handlers from which its tokens leave.
 pub type Boundary<'a> = (Element<'a>, Vec<String>);
@@ -150,7 +153,7 @@ impl<'a> Translator<'a, '_> {
                 .collect();
             let payload = "merge({errorCode: caughtError.name, errorMessage: caughtError.message}, caughtError.data)";
             writes.extend(self.received_data(event, payload).unwrap_or_default());
-            let variable = (!writes.is_empty()).then(|| "caughtError".to_owned());
+            let variable = (!writes.is_empty()).then(|| CAUGHT.to_owned());
             let mut steps = Vec::from_iter(
                 variable
                     .as_ref()
@@ -192,7 +195,7 @@ impl<'a> Translator<'a, '_> {
                 };
                 let mut body = self.helper(event, "tell", Kind::Escalate(escalate));
                 if event.flag("parallelMultiple") == Some(true) {
-                    flags.push(variable(name, Some("false".to_owned())));
+                    flags.push(bookkeeping(name, "false"));
                     body = self.once_all_have_come(event, name, &names, body);
                 }
                 handlers.push(EventHandler {
@@ -287,11 +290,14 @@ impl<'a> Translator<'a, '_> {
                 1 => this.event_handlers(start, interrupts(&start), flags),
                 _ => this.relays(element, interrupts(&start), flags),
             });
-            listening
-                .iter_mut()
-                .for_each(|handler| handler.lasting = !self.is_flowable());
             match listening.last_mut() {
-                Some(main) => main.body = Some(body),
+                Some(main) => {
+                    // In Flowable a cycle goes on, and so interrupts what it has started.
+                    let is_cycle =
+                        matches!(&main.trigger, Trigger::Timer(it) if it.every.is_some());
+                    main.lasting = is_cycle && main.interrupting && self.is_flowable();
+                    main.body = Some(body);
+                }
                 None => self.lacks(start, "event definition"),
             }
             handlers.on_event.append(&mut listening);

@@ -10,11 +10,12 @@ use crate::file::namespaces::{ENGINES, TABANE};
 
 const ZEEBE: &str = "http://camunda.org/schema/zeebe/1.0";
 
-/// Notes of modelling tools, and tuning of a job executor or a database that we do not have.
+/// Notes of modelling tools, tuning of a job executor or a database that we do not have, and what every
+/// element heeds.
 const HARMLESS: &str = "activiti-idm-initiator allow-send-email asyncLeaveExclusive autoStoreVariables \
     completeAsync creationdate diagramRelationId editor-resource-id errorVariableLocalScope \
     errorVariableTransient exclusive flowable-idm-initiator formFieldValidation historyTimeToLive \
-    initiator-can-complete isEagerExecutionFetching isStartableInTasklist jobCategory jobPriority language \
+    includeInHistory initiator-can-complete isEagerExecutionFetching isStartableInTasklist jobCategory jobPriority language \
     modelerTemplate modelerTemplateVersion modificationdate noWaitStatesAsyncLeave parallelInSameTransaction \
     properties sameDeployment stencilid stencilsuperid task-candidates-type taskPriority text translation \
     versionTag work-form-field-validation";

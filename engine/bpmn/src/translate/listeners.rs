@@ -1,6 +1,6 @@
 //! Execution and task listeners, which become steps before and after what they listen to.
 
-use tabane_expr::quote;
+use tabane_expr::{Expression, quote};
 use tabane_model::Definition;
 use tabane_model::definition::{Activity, Assign, Delivery, Kind, SendMessage, Signal, Throw};
 use tabane_xml::Element;
@@ -29,7 +29,7 @@ impl<'a> Translator<'a, '_> {
     /// A task's own listeners, and those of its process's listeners that concern every task.
     pub(super) fn task_listeners(&mut self, task: Element<'a>, events: &[&str]) -> Vec<Activity> {
         let mut steps = self.listeners(task, "taskListener", events);
-        for listener in self.event_listeners.clone() {
+        for listener in self.survey.event_listeners.clone() {
             let names = split_at_commas(listener.value("events").unwrap_or("all"));
             let known = names
                 .iter()
@@ -118,7 +118,8 @@ impl<'a> Translator<'a, '_> {
             .filter(|_| language.is_some_and(is_expression_language))
             .map(|it| it.text().trim());
         let (topic, stands_for) = if let Some(text) = listener.value("expression").or(in_script) {
-            match self.classify(listener, &with_event_name(text, event)) {
+            let text = self.with_task_read(owner, listener, with_event_name(text, event), event);
+            match self.classify(listener, &text) {
                 Source::Evaluable(expression) => {
                     let run = Assign {
                         set: Vec::new(),
@@ -151,16 +152,34 @@ impl<'a> Translator<'a, '_> {
         Some(self.waiting_helper(owner, role, Kind::Invoke(job)))
     }
 
-    pub(super) fn has_end_listeners(&self, element: Element<'a>) -> bool {
-        element
-            .extensions("executionListener")
-            .any(|it| it.value("event") == Some("end"))
+    /// Has an expression such as `task.assignee` read the task as it is stored.
+    fn with_task_read(
+        &mut self,
+        task: Element<'a>,
+        listener: Element<'a>,
+        text: String,
+        event: &str,
+    ) -> String {
+        if task.kind() != "userTask" || !reads_task(&text) {
+            return text;
+        }
+        let Some(id) = self.task_id_variable(task).filter(|_| event != "create") else {
+            let advice = "Use the variables that the task is made from.";
+            self.refuse(listener, "reading the task in this listener", advice);
+            return "${null}".to_owned();
+        };
+        TASK_FIELDS.iter().fold(text, |text, field| {
+            let fetched = format!("task:get({id}).{field}");
+            spellings(field)
+                .iter()
+                .fold(text, |text, it| text.replace(it, &fetched))
+        })
     }
 
     /// Moves the process's work and handlers into a scope, so that its listeners run whichever of them ends it.
     pub(super) fn add_end_listeners(&mut self, definition: &mut Definition) {
         let process = self.process;
-        if !self.has_end_listeners(process) {
+        if !self.survey.has_end_listeners {
             return;
         }
         let body = std::mem::take(&mut *definition.scope.body);
@@ -174,6 +193,37 @@ impl<'a> Translator<'a, '_> {
         );
         *definition.scope.body = self.with_variables(process, temporaries, body);
     }
+}
+
+/// What `task:get` gives.
+const TASK_FIELDS: [&str; 9] = [
+    "id",
+    "name",
+    "description",
+    "category",
+    "assignee",
+    "owner",
+    "priority",
+    "createTime",
+    "dueDate",
+];
+
+fn spellings(field: &str) -> [String; 2] {
+    let (first, rest) = field.split_at(1);
+    [
+        format!("task.{field}"),
+        format!("task.get{}{rest}()", first.to_uppercase()),
+    ]
+}
+
+/// Whether an expression that the engine can evaluate reads a field of `task`. A bean's call is a job.
+pub fn reads_task(text: &str) -> bool {
+    let mut fields = TASK_FIELDS.into_iter().flat_map(spellings);
+    let plain = fields.clone().fold(
+        with_event_name(text, "").replace("TransientVariable(", "Variable("),
+        |text, it| text.replace(&it, "field"),
+    );
+    fields.any(|it| text.contains(&it)) && Expression::parse_template(&plain).is_ok()
 }
 
 fn with_event_name(expression: &str, event: &str) -> String {

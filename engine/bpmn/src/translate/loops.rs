@@ -1,7 +1,8 @@
 //! Standard loops and multi-instance activities.
 
 use tabane_model::definition::{
-    Activity, Assignment, Collect, Counters, ForEach, Kind, LoopTest, Scope, Variable, While,
+    Activity, Assignment, Collect, Counters, ForEach, Handlers, Kind, LoopTest, Scope, Variable,
+    While,
 };
 use tabane_xml::Element;
 
@@ -119,7 +120,13 @@ impl<'a> Translator<'a, '_> {
             FLOWABLE_COUNTS
         };
         let [completed, active, total] = counts.map(str::to_owned);
-        let (mut steps, mut each) = self.with_prelude(|this| this.items(settings));
+        // In Flowable, listeners run for the whole as well as for each instance.
+        let [mut steps, ending] = ["start", "end"].map(|event| match self.is_flowable() {
+            true => self.execution_listeners(element, &[event]),
+            false => Vec::new(),
+        });
+        let (prelude, mut each) = self.with_prelude(|this| this.items(settings));
+        steps.extend(prelude);
         each.parallel = settings.flag("isSequential") != Some(true);
         each.index = Some(
             self.setting(settings, "elementIndexVariable")
@@ -155,7 +162,8 @@ impl<'a> Translator<'a, '_> {
         }
         let instance = Scope {
             open: true,
-            captures: !gatherings.is_empty(),
+            captures: !gatherings.is_empty()
+                || self.is_set(element, "useLocalScopeForOutParameters"),
             ..scope(locals, self.in_order(element, body))
         };
         each.body = self.helper(element, "instance", Kind::Scope(instance));
@@ -182,9 +190,23 @@ impl<'a> Translator<'a, '_> {
             });
             steps.push(self.helper(element, "gather", assign(writes.collect())));
         }
+        if !ending.is_empty() {
+            let ending = self.in_order(element, ending);
+            let ending = switch(format!("{} > 0", counts[2]), ending, None);
+            steps.push(self.helper(element, "ending", ending));
+        }
         let body = self.in_order(element, steps);
+        // An overview of instances that were canceled is not their result.
+        let overviews = gatherings.iter().filter(|it| it.is_live);
+        let resets: Vec<_> = overviews.map(|it| write(it.target, "null")).collect();
+        let on_terminate =
+            (!resets.is_empty()).then(|| self.helper(element, "withdraw", assign(resets)).into());
         Activity {
             origin: Some("instances".to_owned()),
+            handlers: Handlers {
+                on_terminate,
+                ..Handlers::default()
+            },
             ..hidden(
                 instances_scope(element),
                 Kind::Scope(scope(variables, body)),

@@ -21,11 +21,13 @@ mod loops;
 mod people;
 mod services;
 mod starts;
+mod survey;
 mod triggers;
 
 use std::collections::{HashMap, HashSet};
 
 use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use serde::Serialize;
 use tabane_model::definition::{Activity, Failure, HistoryLevel, Variable};
 use tabane_model::limits::MAX_BYTES;
@@ -34,7 +36,9 @@ use tabane_xml::Element;
 
 pub(crate) use self::build::read as read_variable;
 pub(crate) use self::expressions::{as_template, has_parts};
+pub use self::handlers::HANDLER_VARIABLES;
 pub(crate) use self::loops::{FLOWABLE_COUNTS, STANDARD_COUNTS};
+use self::survey::Survey;
 use self::triggers::Messages;
 use crate::file::{filled, is_true};
 use crate::{Bpmn, Dialect, File, Report};
@@ -58,8 +62,7 @@ pub(crate) struct Translator<'a, 'r> {
     messages: Messages<'a>,
     pub topics: Vec<Topic>,
     process: Element<'a>,
-    /// The process's, which every task looks through.
-    event_listeners: Vec<Element<'a>>,
+    survey: Survey<'a>,
     /// The extension attributes that have been read, by element. An extension element has the empty name.
     used: Set<(usize, &'static str)>,
     /// How often each made-up id has been given out.
@@ -71,7 +74,7 @@ pub(crate) struct Translator<'a, 'r> {
     /// The variables for those jobs' results, which the nearest container or repetition declares.
     temporaries: Vec<Variable>,
     /// Variables that are not the process's own, but that all of it sees.
-    transient: Vec<Variable>,
+    set_apart: IndexMap<String, Variable, RandomState>,
 }
 
 impl<'a, 'r> Translator<'a, 'r> {
@@ -82,19 +85,19 @@ impl<'a, 'r> Translator<'a, 'r> {
             messages: Messages::of(file),
             topics: Vec::new(),
             process: file.root,
-            event_listeners: Vec::new(),
+            survey: Survey::default(),
             used: Set::default(),
             ids: Table::default(),
             edges: Table::default(),
             prelude: Vec::new(),
             temporaries: Vec::new(),
-            transient: Vec::new(),
+            set_apart: IndexMap::default(),
         }
     }
 
     pub fn process(&mut self, process: Element<'a>) -> Option<Translated> {
-        self.process = process;
-        self.event_listeners = process.extensions("eventListener").collect();
+        (self.process, self.survey) = (process, Survey::of(self.file, process));
+        self.set_apart.clear();
         let definition = self.definition(process);
         self.report_leftovers(process);
         if self.report.has_errors() {
@@ -148,6 +151,8 @@ impl<'a, 'r> Translator<'a, 'r> {
         let level = self.extensions(process, "historyLevel").pop();
         match level.map(|level| level.text().trim()) {
             Some("none") => HistoryLevel::None,
+            Some("activity") => HistoryLevel::Activities,
+            Some("task") => HistoryLevel::Tasks,
             Some("instance") => HistoryLevel::Instance,
             _ => HistoryLevel::Full,
         }
@@ -266,5 +271,5 @@ fn element_id(element: Element) -> String {
 }
 
 fn documentation(element: Element<'_>) -> Option<&str> {
-    filled(element.child("documentation")?.text())
+    filled(element.all("documentation").last()?.text())
 }

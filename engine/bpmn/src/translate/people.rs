@@ -1,14 +1,18 @@
 //! User tasks, their forms, and who may do them.
 
 use tabane_model::definition::{
-    Activity, Assign, Batch, EventHandler, FormField, Kind, Task, Trigger, ValueType,
+    Activity, Assign, Batch, EventHandler, FormField, Kind, Task, TaskRole, Trigger, ValueType,
 };
 use tabane_xml::Element;
 
+use super::build::temporary;
 use super::expressions::{as_template, has_parts, lenient_template, split_at_commas};
+use super::listeners::reads_task;
 use super::{Translator, documentation};
 use crate::Bpmn;
 use crate::file::{filled, is_true, namespaces};
+
+const TASK_ID: &str = "idOfTask";
 
 fn assignment(role: Element<'_>) -> Option<&str> {
     let expression = role
@@ -30,44 +34,96 @@ impl<'a> Translator<'a, '_> {
             .setting(source, "assignee")
             .or(performer)
             .map(|it| self.template(source, it));
-        let [owner, priority, due] = ["owner", "priority", "dueDate"].map(|name| {
+        let owner = self
+            .setting(source, "owner")
+            .map(|it| self.template(source, it));
+        let roles = source.all("potentialOwner").collect();
+        let people = self.people(source, ["candidateUsers", "candidateGroups"], roles);
+        let [candidate_users, candidate_groups] =
+            people.map(|names| self.candidates(source, names));
+        let form = self.form(source);
+        activity.kind = Kind::Task(Box::new(Task {
+            assignee,
+            candidate_users,
+            candidate_groups,
+            owner,
+            roles: self.custom_roles(source),
+            open_form: !form.is_empty(),
+            form,
+            id_variable: self.task_id_variable(source),
+            batch: self.batch(element),
+            ..self.described_task(element, source)
+        }));
+        self.with_task_listeners(element, activity)
+    }
+
+    /// A task with all that describes it, and no people.
+    fn described_task(&mut self, element: Element<'a>, source: Element<'a>) -> Task {
+        let [priority, due] = ["priority", "dueDate"].map(|name| {
             self.setting(source, name)
                 .map(|it| self.template(source, it))
         });
         let [category, form_key] =
             ["category", "formKey"].map(|name| self.setting(source, name).map(lenient_template));
-        let roles = source.all("potentialOwner").collect();
-        let people = self.people(source, ["candidateUsers", "candidateGroups"], roles);
-        let [candidate_users, candidate_groups] = people.map(|names| {
-            names
-                .into_iter()
-                .map(|it| self.candidate(source, it))
-                .collect()
-        });
-        let form = self.form(source);
-        activity.kind = Kind::Task(Box::new(Task {
+        Task {
             title: element
                 .value("name")
                 .filter(|name| has_parts(name))
                 .map(lenient_template),
             description: documentation(element).map(lenient_template),
             category,
-            assignee,
-            candidate_users,
-            candidate_groups,
-            owner,
             priority,
             due,
-            open_form: !form.is_empty(),
-            form,
             form_key,
-            id_variable: self
-                .setting(source, "taskIdVariableName")
-                .map(str::to_owned),
-            batch: self.batch(element),
             ..Task::default()
-        }));
-        self.with_task_listeners(element, activity)
+        }
+    }
+
+    /// The variable that takes a task's id: the file's own, or one for listeners that read the task.
+    pub(super) fn task_id_variable(&mut self, task: Element<'a>) -> Option<String> {
+        if let Some(name) = self.setting(task, "taskIdVariableName") {
+            return Some(name.to_owned());
+        }
+        let mut listeners = task.extensions("taskListener");
+        if !listeners.any(|it| it.value("expression").is_some_and(reads_task)) {
+            return None;
+        }
+        if self.temporaries.iter().all(|it| it.name != TASK_ID) {
+            self.temporaries.push(temporary(TASK_ID));
+        }
+        Some(TASK_ID.to_owned())
+    }
+
+    pub(super) fn skipped_task(&mut self, element: Element<'a>) -> Kind {
+        Kind::Task(Box::new(Task {
+            skipped: true,
+            ..self.described_task(element, element)
+        }))
+    }
+
+    fn custom_roles(&mut self, task: Element<'a>) -> Vec<TaskRole> {
+        let mut roles = Vec::new();
+        for resource in self.extensions(task, "customResource") {
+            let Some(role) = resource.setting("name").or(resource.value("name")) else {
+                self.lacks(resource, "name");
+                continue;
+            };
+            let people = self.with_roles(Default::default(), vec![resource]);
+            let [users, groups] = people.map(|names| self.candidates(task, names));
+            let blank = || TaskRole {
+                role: role.to_owned(),
+                ..TaskRole::default()
+            };
+            roles.extend(users.into_iter().map(|it| TaskRole {
+                user: Some(it),
+                ..blank()
+            }));
+            roles.extend(groups.into_iter().map(|it| TaskRole {
+                group: Some(it),
+                ..blank()
+            }));
+        }
+        roles
     }
 
     fn with_task_listeners(&mut self, element: Element<'a>, mut task: Activity) -> Activity {
@@ -99,18 +155,27 @@ impl<'a> Translator<'a, '_> {
         self.in_order(element, steps)
     }
 
-    /// Those named in two settings, and in roles that read like `user(kim), group(sales), marketing`.
+    /// The users and the groups that two settings and some roles name.
     fn people(
         &mut self,
         element: Element<'a>,
         settings: [&'static str; 2],
         roles: Vec<Element<'a>>,
     ) -> [Vec<&'a str>; 2] {
-        let [mut users, mut groups] = settings.map(|name| {
+        let named = settings.map(|name| {
             self.setting(element, name)
                 .map(split_at_commas)
                 .unwrap_or_default()
         });
+        self.with_roles(named, roles)
+    }
+
+    /// Adds the people of roles that read like `user(kim), group(sales), marketing`.
+    fn with_roles(
+        &self,
+        [mut users, mut groups]: [Vec<&'a str>; 2],
+        roles: Vec<Element<'a>>,
+    ) -> [Vec<&'a str>; 2] {
         for role in roles {
             let resource = role
                 .child("resourceRef")
@@ -131,11 +196,12 @@ impl<'a> Translator<'a, '_> {
         [users, groups]
     }
 
-    fn candidate(&mut self, task: Element<'a>, name: &str) -> String {
-        match has_parts(name) {
+    fn candidates(&mut self, task: Element<'a>, names: Vec<&str>) -> Vec<String> {
+        let template = |name: &str| match has_parts(name) {
             true => as_template(&format!("splitList({})", self.expression(task, name))),
             false => name.to_owned(),
-        }
+        };
+        names.into_iter().map(template).collect()
     }
 
     /// The users and the groups who may start a process.

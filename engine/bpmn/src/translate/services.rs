@@ -159,10 +159,11 @@ impl<'a> Translator<'a, '_> {
 
     fn result_variable(&mut self, element: Element<'a>) -> Option<&'a str> {
         let name = self.any_setting(element, &["resultVariable", "resultVariableName"])?;
-        if self.is_set(element, "storeResultVariableAsTransient")
-            | self.is_set(element, "useLocalScopeForResultVariable")
-        {
+        let is_local = self.is_set(element, "useLocalScopeForResultVariable");
+        if self.is_set(element, "storeResultVariableAsTransient") {
             self.make_transient(name);
+        } else if is_local {
+            self.make_local(name);
         }
         Some(name)
     }

@@ -46,7 +46,8 @@ impl<'a> Translator<'a, '_> {
     /// Gives a graph its start nodes, and returns the events that create instances in it.
     pub(super) fn starts(&mut self, layout: &Layout<'a>, draft: &mut Draft) -> Vec<StartEvent> {
         let (file, container) = (self.file, layout.container);
-        let is_first = |&&node: &&Element<'a>| match plain_start(file, container) {
+        let plain = plain_start(file, container);
+        let is_first = |&&node: &&Element<'a>| match plain {
             Some(start) if container.kind() == "process" || container.is_event_sub_process() => {
                 node == start
             }

@@ -14,7 +14,7 @@ pub use template::{quote, template_as_expression};
 
 use crate::library::Function;
 use crate::operators::{Binary, Unary};
-use crate::{EvalError, Name, Value};
+use crate::{EvalError, Name, Text, Value};
 
 /// The longest source of an expression or a template.
 pub const MAX_SOURCE_BYTES: usize = 1 << 20;
@@ -123,6 +123,38 @@ impl Node {
             height: below.map_or(0, |height| height + 1),
             kind,
             span,
+        }
+    }
+
+    pub(crate) fn is_calculation(&self) -> bool {
+        use Binary::{Add, Multiply, Remainder, Subtract};
+        matches!(
+            self.kind,
+            Kind::Literal(Value::Int(_)) | Kind::Binary(Add | Subtract | Multiply | Remainder, _)
+        )
+    }
+
+    pub(crate) fn calculated_writes(&self) -> Vec<Text> {
+        let Kind::Write { variables, .. } = &self.kind else {
+            let children = self.kind.children().iter();
+            return children.flat_map(Self::calculated_writes).collect();
+        };
+        match &variables.kind {
+            Kind::Literal(Value::Map(fields)) => fields
+                .iter()
+                .filter(|(_, value)| matches!(value, Value::Int(_)))
+                .map(|(name, _)| name.clone())
+                .collect(),
+            Kind::Map(fields) => fields
+                .chunks_exact(2)
+                .filter_map(|field| match &field[0].kind {
+                    Kind::Literal(Value::Text(name)) if field[1].is_calculation() => {
+                        Some(name.clone())
+                    }
+                    _ => None,
+                })
+                .collect(),
+            _ => Vec::new(),
         }
     }
 

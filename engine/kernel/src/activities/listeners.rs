@@ -16,9 +16,12 @@ impl Step<'_> {
             .map(|name| self.evaluate_name(slot, name))
             .transpose()?;
         let wait = match &listener.trigger {
-            Trigger::Escalation(_) | Trigger::Condition { .. } | Trigger::Change { .. } => {
+            Trigger::Escalation(_) | Trigger::Condition { .. } => {
                 return self.watch(slot, &listener.trigger);
             }
+            Trigger::Change { variable, .. } => Wait::Change {
+                variable: variable.clone(),
+            },
             Trigger::Timer(_)
                 if self.arena.state.awaits_first_message && self.guards_start(slot)? =>
             {
@@ -108,7 +111,10 @@ impl Step<'_> {
         };
         if listener.interrupting {
             self.arena.scope_mut(scope)?.phase = Phase::Interrupted;
-            return self.cancel_children(scope, Some(slot));
+            self.cancel_children(scope, Some(slot))?;
+            if !listener.lasting {
+                return Ok(());
+            }
         }
         let frame = match (waited, &listener.trigger) {
             (_, Trigger::Timer(Timer { every: None, .. })) => return Ok(()),

@@ -89,12 +89,7 @@ impl Step<'_> {
         frame.phase = Phase::Draining;
         if !scope.on_event.is_empty() {
             for handler in self.arena.list(slot, List::Children)? {
-                let is_lasting = self
-                    .node(handler)?
-                    .as_listener()
-                    .is_some_and(|it| it.lasting);
-                if self.arena.get(handler)?.record.state != ActivityState::Executing && !is_lasting
-                {
+                if self.arena.get(handler)?.record.state != ActivityState::Executing {
                     self.cancel(handler)?;
                 }
             }
@@ -102,17 +97,25 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// Once the body has ended and no handler is running, those that are left stop listening.
-    fn stop_lasting_handlers(&mut self, slot: Slot) -> Outcome {
-        let mut current = self.arena.get(slot)?.children;
-        while let Some(handler) = current {
-            let activation = self.arena.get(handler)?;
-            if activation.record.state == ActivityState::Executing {
-                return Ok(());
-            }
-            current = activation.next;
+    /// The child of an interrupted scope that is at work, if only one is. A lasting handler's next
+    /// listener does not count, and comes first.
+    fn sole_interrupter(&mut self, scope: Slot) -> Outcome<Option<Slot>> {
+        let mut child = self.arena.get(scope)?.children;
+        if let Some(first) = child
+            && self.stands_by(first)?
+        {
+            child = self.arena.get(first)?.next;
         }
-        self.cancel_children(slot, None)
+        let Some(child) = child else { return Ok(None) };
+        Ok(self.arena.get(child)?.next.is_none().then_some(child))
+    }
+
+    fn stands_by(&mut self, slot: Slot) -> Outcome<bool> {
+        let is_lasting = self.node(slot)?.as_listener().is_some_and(|it| it.lasting);
+        let activation = self.arena.get(slot)?;
+        Ok(is_lasting
+            && activation.ending.is_none()
+            && activation.record.state != ActivityState::Executing)
     }
 
     pub(crate) fn advance_scope(&mut self, slot: Slot, scope: &Scope) -> Outcome {
@@ -121,13 +124,15 @@ impl Step<'_> {
         let frame = self.arena.scope(slot)?;
         let (phase, is_revived) = (frame.phase, frame.revival.is_some());
         if let Some(child) = children {
-            // An interrupting handler waits until it is the only child.
-            if phase == Phase::Interrupted && self.arena.get(child)?.next.is_none() {
-                self.schedule_next(child, Action::Advance)?;
-            } else if phase == Phase::Draining {
-                self.stop_lasting_handlers(slot)?;
+            if phase != Phase::Interrupted {
+                return Ok(());
             }
-            return Ok(());
+            // An interrupting handler waits until the other work has stopped.
+            return match self.sole_interrupter(slot)? {
+                Some(handler) => self.schedule_next(handler, Action::Advance),
+                None if self.arena.get(child)?.next.is_none() => self.cancel(child),
+                None => Ok(()),
+            };
         }
         match (phase, ending) {
             (Phase::Starting | Phase::Done, Some(ending)) => self.end(slot, ending),
@@ -244,11 +249,12 @@ impl Step<'_> {
         body: HandlerBody,
         runs_alone: bool,
     ) -> Outcome {
+        let parent = self.arena.parent(slot)?;
+        let may_begin = !runs_alone || self.sole_interrupter(parent)? == Some(slot);
         let activation = self.arena.at(slot)?;
-        let has_siblings = activation.previous.or(activation.next).is_some();
         let argument = match &mut activation.frame {
             Frame::Plain => return self.complete(slot),
-            Frame::Triggered(argument) if !(runs_alone && has_siblings) => std::mem::take(argument),
+            Frame::Triggered(argument) if may_begin => std::mem::take(argument),
             _ => return Ok(()),
         };
         activation.frame = Frame::Plain;

@@ -1,11 +1,11 @@
-//! Listeners for conditions and for changes of variables. Their events arise inside the instance, so the
-//! host has no wait for them.
+//! Listeners for conditions and for changes of variables. Their events arise inside the instance.
 
 use tabane_expr::{Text, Value};
 use tabane_model::definition::WriteKind;
 use tabane_model::program::{Formula, NodeId, Trigger};
 
 use crate::activation::{Frame, Slot};
+use crate::effect::Effect;
 use crate::state::{ActivityState, Pending};
 use crate::step::{Action, Halt, Outcome, Step};
 
@@ -55,8 +55,10 @@ impl<'a> Step<'a> {
     fn watchers(&mut self) -> Outcome<Vec<(Slot, &'a Trigger)>> {
         let mut watchers = Vec::new();
         for slot in self.activations_near(&self.program.watchers)? {
-            if self.is_watching(slot)? {
-                watchers.extend(self.trigger_of(slot)?.map(|trigger| (slot, trigger)));
+            match self.trigger_of(slot)? {
+                Some(trigger @ Trigger::Change { .. }) => watchers.push((slot, trigger)),
+                Some(trigger) if self.is_watching(slot)? => watchers.push((slot, trigger)),
+                _ => {}
             }
         }
         Ok(watchers)
@@ -121,8 +123,10 @@ impl<'a> Step<'a> {
             if let Trigger::Change { variable, only } = trigger
                 && variable == name
                 && only.is_none_or(|only| only == kind)
-                && self.is_watching(slot)?
+                && self.arena.get(slot)?.is_waiting()
             {
+                let number = self.arena.get(slot)?.record.number;
+                self.emit(Effect::Close { number });
                 self.occur(slot, Value::Null)?;
             }
         }

@@ -4,7 +4,7 @@ use tabane_expr::{Text, Value};
 use tabane_model::program::{Batch, Call, Correlation, Formula, Function, Invoke, Output, Task};
 
 use crate::activation::{Frame, Slot};
-use crate::effect::{TaskRequest, Wait};
+use crate::effect::{Effect, Involved, TaskRequest, Wait};
 use crate::host::FunctionOutcome;
 use crate::state::ActivityState;
 use crate::step::{Action, Halt, Outcome, Step};
@@ -89,6 +89,7 @@ impl Step<'_> {
             candidate_users: self.evaluate_people(slot, &task.candidate_users)?,
             candidate_groups: self.evaluate_people(slot, &task.candidate_groups)?,
             owner: self.evaluate_text(slot, task.owner.as_ref())?,
+            involved: self.evaluate_roles(slot, task)?,
             priority: task
                 .priority
                 .as_ref()
@@ -108,12 +109,32 @@ impl Step<'_> {
                 input.type_name()
             )));
         }
+        if task.skipped {
+            let (handle, node) = (self.arena.handle(slot)?, self.arena.get(slot)?.record.node);
+            let task = Box::new(request);
+            self.emit(Effect::Skip { handle, node, task });
+            self.set_state(slot, ActivityState::Executing)?;
+            return self.complete(slot);
+        }
         self.open_wait(
             slot,
             ActivityState::Awaiting,
             Frame::Waiting,
             Wait::Task(Box::new(request)),
         )
+    }
+
+    fn evaluate_roles(&mut self, slot: Slot, task: &Task) -> Outcome<Vec<Involved>> {
+        let mut involved = Vec::new();
+        for role in &task.roles {
+            for (people, is_group) in [(&role.user, false), (&role.group, true)] {
+                for id in self.evaluate_people(slot, people.as_slice())? {
+                    let role = role.role.clone();
+                    involved.push(Involved { role, id, is_group });
+                }
+            }
+        }
+        Ok(involved)
     }
 
     /// The names that templates give, where each gives one name or a list of them.

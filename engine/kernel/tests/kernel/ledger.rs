@@ -92,7 +92,7 @@ impl Ledger {
                             .expect("not claimed"),
                     );
                 }
-                Effect::Send { .. } | Effect::Signal { .. } => {}
+                Effect::Send { .. } | Effect::Signal { .. } | Effect::Skip { .. } => {}
             }
         }
         for event in journal.events.iter().flatten() {

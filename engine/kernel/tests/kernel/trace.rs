@@ -55,6 +55,7 @@ impl Trace {
                     ..
                 } => format!("send {name} {data}{}", detail("to", business_key)),
                 Effect::Signal { name, data } => format!("signal {name} {data}"),
+                Effect::Skip { node, .. } => format!("skip {}", program[*node].id),
                 Effect::Claim { key, .. } => format!("claim {key}"),
                 Effect::Release { key, .. } => format!("release {key}"),
             });
@@ -129,6 +130,7 @@ fn show_wait(wait: &Wait) -> String {
         Wait::Message { name, keys } => format!("message {name} {keys:?}"),
         Wait::Relay { kind, name, .. } => format!("relay {kind:?} {name}"),
         Wait::Signal { name } => format!("signal {name}"),
+        Wait::Change { variable } => format!("change {variable}"),
         Wait::Job {
             topic,
             input,

@@ -115,6 +115,9 @@ impl<'d> Compiler<'d> {
         }
         self.node_mut(node).hidden = activity.hidden;
         self.node_mut(node).origin = text(&activity.origin);
+        if activity.keep_history {
+            self.program.kept_in_history.push(node);
+        }
         self.facts[node].activity = Some(activity);
         self.facts[node].outer = outer;
         if let Some(join_failure) = activity.join_failure {

@@ -209,7 +209,8 @@ impl<'d> Compiler<'d> {
         };
         listener.start = pick.is_some_and(|pick| pick.start);
         (listener.interrupting, listener.lasting) = (handler.interrupting, handler.lasting);
-        if let Some(reason) = in_pick.filter(|_| handler.lasting) {
+        let is_beside = (!handler.interrupting).then_some("on a handler that does not interrupt");
+        if let Some(reason) = in_pick.or(is_beside).filter(|_| handler.lasting) {
             self.no_effect(at.key("lasting"), reason, "Remove it.");
         }
         if let Some(reason) = in_pick.filter(|_| handler.interrupting) {

@@ -163,6 +163,7 @@ impl<'d> Compiler<'d> {
                 category: text(&definition.category),
                 form_key: text(&definition.form_key),
                 history: definition.history,
+                kept_in_history: Vec::new(),
                 persistent: definition.persistent,
                 start_events: Vec::new(),
                 unaddressed_messages: texts(&definition.unaddressed_messages),

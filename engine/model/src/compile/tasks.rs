@@ -3,14 +3,22 @@
 use super::{At, Compiler, Set};
 use crate::definition::{self as d, FormField, ValueType};
 use crate::diagnostic::Quoted;
-use crate::program::{Formula, Output, Task};
+use crate::program::{Formula, Output, Task, TaskRole};
 
 impl<'d> Compiler<'d> {
     pub(super) fn task(&mut self, task: &'d d::Task, at: At<'d>) -> Task {
         let has_candidates = !task.candidate_users.is_empty() || !task.candidate_groups.is_empty();
-        if task.assignee.is_none() && !has_candidates {
+        if task.assignee.is_none() && !has_candidates && !task.skipped {
             self.warn(at, "unassigned-task", "nobody is named to do the task")
                 .suggest("Give an `assignee`, `candidateUsers` or `candidateGroups`.");
+        }
+        if task.skipped && task.batch.is_some() {
+            self.error(
+                at.key("batch"),
+                "invalid-value",
+                "a task that is skipped joins no batch",
+            )
+            .suggest("Remove one of the two.");
         }
         let form_names_output = task.output.is_none() && !task.form.is_empty() && !task.open_form;
         let mut names = Set::default();
@@ -35,6 +43,15 @@ impl<'d> Compiler<'d> {
             candidate_users: self.people(&task.candidate_users, "candidateUsers", at),
             candidate_groups: self.people(&task.candidate_groups, "candidateGroups", at),
             owner: self.person(&task.owner, at.key("owner")),
+            roles: at
+                .each("roles", &task.roles)
+                .map(|(role, at)| TaskRole {
+                    role: self.name(&role.role, at.key("role")),
+                    user: self.person(&role.user, at.key("user")),
+                    group: self.person(&role.group, at.key("group")),
+                })
+                .collect(),
+            skipped: task.skipped,
             priority: self.checked_template(
                 tabane_expr::Purpose::Template,
                 &task.priority,

@@ -26,6 +26,9 @@ pub struct Activity {
     /// Leaves the activity out of history. It is for wrappers that only give structure.
     #[serde(default, skip_serializing_if = "is_default")]
     pub hidden: bool,
+    /// Keeps the activity in history where the process's `history` is `instance` or `tasks`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep_history: bool,
     /// What it is called in the notation that it came from, such as BPMN's `startEvent`. With an origin,
     /// the part of the id before a `/` names the element that it serves.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -197,7 +197,7 @@ pub struct EventHandler {
     /// Cancels the scope's other work first. By default a handler runs beside it, once for each event.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interrupting: bool,
-    /// Goes on listening after the body has ended, for as long as other handlers of the scope are running.
+    /// An interrupting handler goes on listening while it runs, so that the next event starts it afresh.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lasting: bool,
     /// The exchange in which the sender awaits a reply. A scope's handler may name one of its own body.

@@ -120,10 +120,24 @@ pub enum HistoryLevel {
     /// Every activity, link, task, variable change and message.
     #[default]
     Full,
+    /// The same, but a task is forgotten when it ends.
+    Activities,
+    /// Each instance and each task, with their outcomes.
+    Tasks,
     /// Each instance, with its outcome and its last variables.
     Instance,
     /// Nothing once an instance has ended.
     None,
+}
+
+impl HistoryLevel {
+    pub fn keeps_activities(self) -> bool {
+        matches!(self, Self::Full | Self::Activities)
+    }
+
+    pub fn keeps_tasks(self) -> bool {
+        matches!(self, Self::Full | Self::Tasks)
+    }
 }
 
 /// The two ways in which something can go wrong.

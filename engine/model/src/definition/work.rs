@@ -88,6 +88,12 @@ pub struct Task {
     /// The user who answers for it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub owner: Option<Template>,
+    /// People with other roles in it. That gives them no rights.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roles: Vec<TaskRole>,
+    /// Nobody gets it: it is recorded as completed, and the instance goes on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: bool,
     /// A whole number; higher is more urgent. By default 50.
     #[serde(default, skip_serializing_if = "is_default")]
     pub priority: Option<Template>,
@@ -119,6 +125,20 @@ pub struct Task {
 impl Task {
     /// The escalation that a task raises when its assignee changes, for a handler of its own that names it.
     pub const ASSIGNED: &str = "task:assigned";
+}
+
+/// The people who have a role in a task, other than doing or owning it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct TaskRole {
+    pub role: String,
+    /// An expression may give a list.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub user: Option<Template>,
+    /// An expression may give a list.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: Option<Template>,
 }
 
 /// One thing that a person fills in.

@@ -43,6 +43,8 @@ pub struct Program {
     pub category: Option<Text>,
     pub form_key: Option<Text>,
     pub history: HistoryLevel,
+    /// In order, the nodes that have `keepHistory`.
+    pub kept_in_history: Vec<NodeId>,
     pub persistent: bool,
     /// The start timers are among them.
     pub start_events: Vec<StartEvent>,
@@ -174,6 +176,16 @@ impl Node {
     pub fn element_id(&self) -> &str {
         let element = self.origin.as_ref().and(self.id.split_once('/'));
         element.map_or(&self.id, |(element, _)| element)
+    }
+
+    /// What to call it: its name, unless that is blank.
+    pub fn label(&self) -> Option<Text> {
+        let name = self.name.as_ref()?;
+        match name.trim() {
+            "" => None,
+            trimmed if trimmed.len() < name.len() => Some(trimmed.into()),
+            _ => Some(name.clone()),
+        }
     }
 
     pub fn as_scope(&self) -> Option<&Scope> {

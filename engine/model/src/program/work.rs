@@ -56,6 +56,8 @@ pub struct Task {
     pub candidate_users: Vec<Formula>,
     pub candidate_groups: Vec<Formula>,
     pub owner: Option<Formula>,
+    pub roles: Vec<TaskRole>,
+    pub skipped: bool,
     pub priority: Option<Formula>,
     pub due: Option<Formula>,
     pub form: Vec<FormField>,
@@ -67,6 +69,13 @@ pub struct Task {
     pub input: Option<Payload>,
     pub output: Output,
     pub batch: Option<Batch>,
+}
+
+#[derive(Debug)]
+pub struct TaskRole {
+    pub role: Text,
+    pub user: Option<Formula>,
+    pub group: Option<Formula>,
 }
 
 #[derive(Debug)]

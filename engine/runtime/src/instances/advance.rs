@@ -149,7 +149,8 @@ impl Transaction<'_> {
             .ok_or_else(|| Error::not_found("instance", &id))?;
         let instance = Arc::make_mut(&mut shared);
         let mut journal = std::mem::take(&mut self.core.spare_journal);
-        journal.events = (definition.history() == HistoryLevel::Full)
+        journal.events = definition
+            .has_entries()
             .then(|| std::mem::take(&mut self.core.spare_events));
         // A suspended instance takes what arrives, so that nothing is lost, and acts on it when it resumes.
         let (allowed, now) = (if instance.suspended { 0 } else { self.budget }, self.now);
@@ -260,6 +261,7 @@ impl Transaction<'_> {
         match effect {
             Effect::Open { handle, node, wait } => self.open_work(stepped, handle, node, wait),
             Effect::Close { number } => self.close_work(stepped.id.work(number)),
+            Effect::Skip { handle, node, task } => self.skip_task(stepped, handle, node, *task),
             Effect::Reply {
                 message_id,
                 name,
@@ -277,12 +279,18 @@ impl Transaction<'_> {
                 Ok(())
             }
             Effect::Signal { name, data } => {
+                // A starter may read the instance, so only someone who may read them all becomes one.
+                let caller = self.caller;
+                let starter = caller
+                    .user
+                    .clone()
+                    .filter(|_| caller.has(crate::Role::Operator));
                 self.send_signal(
                     &stepped.definition.tenant,
                     name,
                     data,
                     Some(stepped.id),
-                    None,
+                    starter,
                 );
                 Ok(())
             }
@@ -313,6 +321,7 @@ impl Transaction<'_> {
                 self.subscribe_to_message(stepped, handle, node, name, keys)?
             }
             Wait::Signal { name } => self.subscribe_to_signal(&stepped.definition.tenant, name),
+            Wait::Change { variable } => WaitKind::Change { variable },
             Wait::Call {
                 process,
                 business_key,

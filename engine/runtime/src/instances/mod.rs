@@ -103,6 +103,9 @@ pub struct Instance {
     /// The number of the activity that called it, in that instance.
     #[serde(skip)]
     pub parent_activity: Option<u64>,
+    /// The first and the latest element to complete, if its definition came from another notation.
+    #[serde(skip)]
+    pub first_and_last: Option<[Text; 2]>,
     /// If it merged into a batch: the instance with which its data travels on.
     pub carrier: Option<Id>,
     /// The merged instances whose data travels with it.
@@ -245,6 +248,7 @@ impl Transaction<'_> {
             reason: instance.state.reason().cloned(),
             parent: instance.parent.map(|parent| parent.instance),
             parent_activity: instance.parent.map(|parent| parent.handle.number()),
+            first_and_last: instance.state.first_and_last().cloned(),
             carrier: instance.merged.as_ref().map(|merged| merged.carrier),
             cargo: instance.cargo.clone(),
             successor: instance.merged.as_ref().and_then(|merged| merged.successor),

@@ -50,8 +50,10 @@ impl Engine {
         };
         if request.cascade {
             let withdrawn = deployment.clone();
-            self.transact(caller, move |transaction| transaction.withdraw(&withdrawn))
-                .await?;
+            self.transact(caller, move |transaction| {
+                transaction.withdraw(&withdrawn, true)
+            })
+            .await?;
             // Terminating a carrier starts a successor, so the list is read from its start until it is empty.
             while let Some(running) = self.select_next(&mut instances(&[Stage::Open])).await? {
                 self.transact(caller, move |transaction| {
@@ -86,7 +88,7 @@ impl Engine {
             )));
         }
         self.transact(caller, move |transaction| {
-            transaction.withdraw(&deployment)?;
+            transaction.withdraw(&deployment, false)?;
             transaction.remove::<DeploymentRecord>(&Key::Deployment(deployment.id));
             (0..deployment.resources.len() as u32).for_each(|position| {
                 transaction.overwrite(Key::Resource(deployment.id, position), None)
@@ -111,13 +113,18 @@ fn terminate_for_deletion(transaction: &mut Transaction<'_>, record: &Record) ->
 }
 
 impl Transaction<'_> {
-    /// Takes a deployment's versions out of their processes, so that nothing starts them.
-    fn withdraw(&mut self, deployment: &DeploymentRecord) -> Result {
+    /// Takes a deployment's versions out of their processes, so that nothing starts them. The number
+    /// of the newest version is given out again if no history will be left that has it.
+    fn withdraw(&mut self, deployment: &DeploymentRecord, is_purged: bool) -> Result {
         self.each(&deployment.definitions, |transaction, &id| {
             let key = transaction
                 .definition_record(id)
                 .map(|record| process_key(&record.tenant, &record.process))?;
             transaction.change_versions(&key, None, |process| {
+                let newest = process.versions.last().map(|it| (it.definition, it.number));
+                if is_purged && newest == Some((id, process.last_number)) {
+                    process.last_number -= 1;
+                }
                 process.versions.retain(|version| version.definition != id)
             })?;
             transaction

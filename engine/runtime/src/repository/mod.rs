@@ -87,6 +87,13 @@ impl Deployed {
         }
     }
 
+    /// Whether its instances have a history of what they did, even if only of some activities.
+    pub fn has_entries(&self) -> bool {
+        let level = self.history();
+        level.keeps_activities()
+            || (level != HistoryLevel::None && !self.program.kept_in_history.is_empty())
+    }
+
     pub fn place(&self, node: NodeId) -> Place {
         Place {
             definition: self.id,

@@ -21,7 +21,7 @@ const POSTPONEMENT_MILLIS: i64 = 60_000;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProcessRecord {
     pub serial: Id,
-    /// Numbers are not used again after a version has been deleted.
+    /// A deleted version keeps its number, unless its instances were purged with it.
     pub last_number: u32,
     pub versions: Vec<Version>,
     /// For each start timer of the latest version that is not used up: its due time, and how often it has fired.

@@ -243,9 +243,12 @@ fn wait_values(wait: &WaitRecord, field: Field, found: Found<'_>) {
     match (field, &wait.kind) {
         (Field::Instance, _) => give(found, [wait.id.owner]),
         (Field::Kind, kind) => give(found, kind.listed_as().map(|kind| kind.label())),
-        (Field::Name, WaitKind::Message { name, .. } | WaitKind::Signal { name, .. }) => {
-            give(found, [name])
-        }
+        (
+            Field::Name,
+            WaitKind::Message { name, .. }
+            | WaitKind::Signal { name, .. }
+            | WaitKind::Change { variable: name },
+        ) => give(found, [name]),
         _ => place_values(&wait.place, field, found),
     }
 }

@@ -49,7 +49,8 @@ impl TaskRecord {
     fn check_limits(&self) -> Result {
         check_name("a task's name", &self.name)?;
         check_text("a description", self.description.as_deref())?;
-        if self.candidate_users.len() + self.candidate_groups.len() > MAX_TASK_LINKS
+        if self.candidate_users.len() + self.candidate_groups.len() + self.involved.len()
+            > MAX_TASK_LINKS
             || self.subtasks.len() > MAX_TASK_LINKS
         {
             return Err(Error::invalid(format!(
@@ -61,7 +62,8 @@ impl TaskRecord {
             .iter()
             .chain(&self.owner)
             .chain(&self.candidate_users)
-            .chain(&self.candidate_groups);
+            .chain(&self.candidate_groups)
+            .chain(self.involved.iter().flat_map(|it| [&it.id, &it.role]));
         people.try_for_each(|id| check_name("the id of a user or group", id))
     }
 }
@@ -166,6 +168,8 @@ pub struct UpdateTask {
     pub candidate_users: Option<Vec<Text>>,
     #[serde(default)]
     pub candidate_groups: Option<Vec<Text>>,
+    #[serde(skip)]
+    pub involved: Option<Vec<super::Involved>>,
 }
 
 impl Command for UpdateTask {
@@ -178,7 +182,8 @@ impl Command for UpdateTask {
         let changes_people = self.assignee != Patch::Keep
             || self.owner != Patch::Keep
             || self.candidate_users.is_some()
-            || self.candidate_groups.is_some();
+            || self.candidate_groups.is_some()
+            || self.involved.is_some();
         if !transaction.manages(&task)?
             && (changes_people || !transaction.caller.is(task.assignee.as_ref()))
         {
@@ -215,6 +220,9 @@ impl Command for UpdateTask {
             (&self.candidate_groups, &mut task.candidate_groups),
         ] {
             given.iter().for_each(|given| candidates.clone_from(given));
+        }
+        if let Some(involved) = &self.involved {
+            task.involved.clone_from(involved);
         }
         task.set_local_variables(&self.variables)?;
         task.check_limits()?;

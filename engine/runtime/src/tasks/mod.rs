@@ -27,8 +27,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tabane_expr::{Text, Timestamp, Value};
+pub use tabane_kernel::Involved;
 use tabane_kernel::{Handle, TaskRequest};
-use tabane_model::definition::HistoryLevel;
 use tabane_model::program::{NodeId, NodeKind};
 
 use crate::batches::{Arrival, Arrived, Batch, Piece};
@@ -64,6 +64,7 @@ pub struct TaskRecord {
     pub delegator: Option<Text>,
     pub candidate_users: Vec<Text>,
     pub candidate_groups: Vec<Text>,
+    pub involved: Vec<Involved>,
     pub priority: i64,
     pub due: Option<Timestamp>,
     pub created_at: Timestamp,
@@ -179,6 +180,8 @@ pub struct Task {
     pub delegation: Option<Delegation>,
     pub candidate_users: Vec<Text>,
     pub candidate_groups: Vec<Text>,
+    #[serde(skip)]
+    pub involved: Vec<Involved>,
     pub priority: i64,
     pub due: Option<Timestamp>,
     pub created_at: Timestamp,
@@ -247,6 +250,7 @@ impl TaskRecord {
             delegation: self.delegation,
             candidate_users: self.candidate_users.clone(),
             candidate_groups: self.candidate_groups.clone(),
+            involved: self.involved.clone(),
             priority: self.priority,
             due: self.due,
             created_at: self.created_at,
@@ -382,8 +386,8 @@ impl Transaction<'_> {
         let task = TaskRecord {
             id,
             tenant: stepped.definition.tenant.clone(),
-            name: (request.title.or_else(|| activity.name.clone()))
-                .unwrap_or_else(|| activity.id.clone()),
+            name: (request.title.or_else(|| activity.label()))
+                .unwrap_or_else(|| activity.element_id().into()),
             category: request.category,
             form_key: request.form_key,
             description: request.description,
@@ -392,6 +396,7 @@ impl Transaction<'_> {
             owner: request.owner,
             candidate_users: request.candidate_users,
             candidate_groups: request.candidate_groups,
+            involved: request.involved,
             priority,
             due: request.due,
             created_at: self.now,
@@ -409,6 +414,22 @@ impl Transaction<'_> {
         } else {
             Ok(())
         }
+    }
+
+    /// Records a task that nobody gets, under the element that it stands for.
+    pub(crate) fn skip_task(
+        &mut self,
+        stepped: &Stepped,
+        handle: Handle,
+        node: NodeId,
+        request: TaskRequest,
+    ) -> Result {
+        let id = stepped.work(handle);
+        self.open_task(stepped, handle, node, request)?;
+        if let Some(place) = &mut self.edit_task(id)?.piece.place {
+            place.activity = stepped.definition.program[node].element_id().into();
+        }
+        self.end_task(id, TaskState::Completed, Value::Null)
     }
 
     /// Tells the host, and the history of every instance that the task serves.
@@ -491,7 +512,7 @@ impl Transaction<'_> {
         );
         let is_kept = definition.map_or(Ok(true), |id| {
             self.definition(id)
-                .map(|definition| definition.history() == HistoryLevel::Full)
+                .map(|definition| definition.history().keeps_tasks())
         })?;
         if serves_one && !is_kept && !self.watches(Subject::Tasks) {
             // Nobody will see how it ended.

@@ -2,10 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tabane_model::program::NodeKind;
 use tabane_runtime::batches::Batch;
 use tabane_runtime::incidents::{Incident, IncidentQuery, RetryIncident};
 use tabane_runtime::jobs::{GetJob, Job, JobQuery, JobState, ReleaseJob};
-use tabane_runtime::repository::FireStartTimer;
+use tabane_runtime::repository::{FireStartTimer, Outline};
 use tabane_runtime::store::Sort;
 use tabane_runtime::waits::{EventKind, FireTimer, RescheduleTimer, WaitQuery};
 use tabane_runtime::{
@@ -133,6 +134,20 @@ enum JobAction {
         #[serde(rename = "dueDate")]
         due_date: Timestamp,
     },
+}
+
+/// In Flowable, a join that can never go on is no failed job. It is still among `/runtime/incidents`.
+fn is_stuck_join(outline: &Outline, incident: &Incident) -> bool {
+    let program = &outline.program;
+    let graph = program.find(&incident.activity);
+    let graph = graph.filter(|&it| matches!(program[it].kind, NodeKind::Graph(_)));
+    let mut origins = graph
+        .into_iter()
+        .flat_map(|it| program.children(it))
+        .filter_map(|it| program[it].origin.as_deref())
+        .peekable();
+    // A complex gateway's condition is all else that can fail in a graph itself.
+    origins.peek().is_some() && origins.all(|origin| origin != "complexGateway")
 }
 
 impl Shelf {
@@ -269,7 +284,14 @@ impl Shelf {
                         paging,
                     )
                     .await?;
-                map_async(page, |incident| self.show_incident(call, incident)).await
+                let failures = keep_async(page, |incident| async move {
+                    let outline = call.outline(incident.definition).await?;
+                    Ok((!is_stuck_join(&outline, &incident)).then_some(incident))
+                });
+                map_async(failures.await?, |incident| {
+                    self.show_incident(call, incident)
+                })
+                .await
             }
             Self::Timers => {
                 refuse_if("topic", topic.is_some())?;

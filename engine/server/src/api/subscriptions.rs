@@ -1,4 +1,4 @@
-//! `/runtime/event-subscriptions`: the messages and signals that instances wait for, or that start them.
+//! `/runtime/event-subscriptions`: the messages, signals and variables that instances wait for, or that start them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -70,10 +70,15 @@ async fn show_start(call: &Call, start: Start) -> Result<EventSubscriptionRespon
     })
 }
 
-/// In Flowable, a receive task has no subscription.
+/// In Flowable, what waits to be triggered has no subscription, and nor has an ad-hoc sub-process.
 async fn show_wait(call: &Call, wait: waits::Wait) -> Result<Option<EventSubscriptionResponse>> {
     let outline = call.outline(wait.definition).await?;
-    if wait.kind == EventKind::Timer || comes_from(&outline, &wait.activity, "receiveTask") {
+    let is_from = |origin| comes_from(&outline, &wait.activity, origin);
+    if wait.kind == EventKind::Timer
+        || is_from("receiveTask")
+        || is_from("request")
+        || is_from("trigger")
+    {
         return Ok(None);
     }
     Ok(Some(EventSubscriptionResponse {

@@ -5,24 +5,35 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 /// Deploys the process `p`, whose flows are given as `from>to`.
-async fn deployed(elements: &str, flows: &[&str]) -> Api {
+pub async fn deployed(elements: &str, flows: &[&str]) -> Api {
+    deploy_all(&[("p", elements, flows)]).await
+}
+
+pub fn flows(flows: &[&str]) -> String {
     let flows = flows.iter().filter_map(|flow| flow.split_once('>'));
-    let flows: Vec<_> = flows
+    flows
         .map(|(from, to)| {
             format!(r#"<sequenceFlow id="{from}_{to}" sourceRef="{from}" targetRef="{to}"/>"#)
         })
-        .collect();
+        .collect()
+}
+
+/// Deploys processes, each with its id, elements and flows.
+pub async fn deploy_all(processes: &[(&str, &str, &[&str])]) -> Api {
+    let processes = processes.iter().map(|(id, elements, own)| {
+        format!(r#"<process id="{id}">{elements}{}</process>"#, flows(own))
+    });
     let file = format!(
         r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:flowable="http://flowable.org/bpmn"
-             targetNamespace="orders"><message id="m" name="placed"/><process id="p">{elements}{}</process></definitions>"#,
-        flows.concat()
+             targetNamespace="orders"><message id="m" name="placed"/>{}</definitions>"#,
+        processes.collect::<String>()
     );
     let api = Api::start().await;
     api.upload("", "p.bpmn", file.into(), 201).await;
     api
 }
 
-async fn rows_of(api: &Api, activity_type: &str) -> Value {
+pub async fn rows_of(api: &Api, activity_type: &str) -> Value {
     let path = format!("/history/historic-activity-instances?activityType={activity_type}");
     api.column(&path, "activityId").await
 }

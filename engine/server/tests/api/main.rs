@@ -1,6 +1,8 @@
 //! The HTTP API, as its clients see it.
 
 mod bpmn;
+mod bpmn_endings;
+mod bpmn_rows;
 mod clients;
 mod events;
 mod extensions;

@@ -37,7 +37,8 @@ pub fn batch_of(node: &Node) -> Option<&Batch> {
 }
 
 pub fn title(node: &Node) -> &Text {
-    node.name.as_ref().unwrap_or(&node.id)
+    let name = node.name.as_ref().filter(|name| !name.trim().is_empty());
+    name.unwrap_or(&node.id)
 }
 
 /// The groups, users or topic that an activity names. One that is computed for each case is `None`.

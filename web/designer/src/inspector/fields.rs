@@ -192,6 +192,7 @@ mod table {
         typed("/join", "Join condition", Code, "Any incoming link is true").advanced(),
         field("/joinFailure", "If the join is false", Select(&[("", "As the container says"), ("skip", "Skip"), ("fault", "Throw joinFailure")])).advanced(),
         check("/hidden", "Leave out of history").advanced(),
+        check("/keepHistory", "Keep in a history of outcomes").advanced(),
         ORIGIN,
     ];
 
@@ -229,7 +230,7 @@ mod table {
         typed("/unaddressedMessages", "Messages that need no address", Lines, "One per line").advanced(),
         CATEGORY,
         FORM_KEY,
-        field("/history", "History", Select(&[("full", "Everything"), ("instance", "Outcomes only"), ("none", "None")])).advanced(),
+        field("/history", "History", Select(&[("full", "Everything"), ("activities", "All but ended tasks"), ("tasks", "Outcomes and tasks"), ("instance", "Outcomes only"), ("none", "None")])).advanced(),
         field("/expressionErrors", "A failing expression is", Select(&[("incident", "An incident"), ("fault", "A fault")])).advanced(),
         field("/uncaughtFaults", "An unhandled fault", Select(&[("fault", "Ends the instance"), ("incident", "Is an incident")])).advanced(),
         field("/persistent", "Instances survive a restart", Check(true)).advanced(),
@@ -261,6 +262,12 @@ mod table {
         typed("/description", "Description", Paragraph, "May hold ${expressions}").advanced(),
         typed("/candidateUsers", "Users", Lines, "One per line").advanced(),
         typed("/owner", "Owner", Text, "").advanced(),
+        field("/roles", "Other roles", List("Role", r#"{"role":""}"#, &[
+            typed("/role", "Role", Text, "supervisor").required(),
+            typed("/user", "User", Text, ""),
+            typed("/group", "Group", Text, ""),
+        ])).advanced(),
+        check("/skipped", "Record it as done, and go on").advanced(),
         typed("/priority", "Priority", Text, "50").advanced(),
         typed("/title", "Title of each task", Text, "May hold ${expressions}").advanced(),
         CATEGORY,
@@ -309,7 +316,7 @@ mod table {
         check("/successfulOnly", "Count successful repetitions only").advanced(),
     ];
 
-    pub const INTERRUPTING: Fields = &[check("/interrupting", "Cancel the other work"), check("/lasting", "Listen while other handlers run").advanced()];
+    pub const INTERRUPTING: Fields = &[check("/interrupting", "Cancel the other work"), check("/lasting", "Start afresh on the next event").advanced()];
 
     pub fn of_kind(kind: Kind) -> Fields {
         match kind {

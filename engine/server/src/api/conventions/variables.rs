@@ -30,7 +30,7 @@ pub enum VariableType {
 }
 
 impl VariableType {
-    fn of(value: &Value) -> Option<Self> {
+    pub fn of(value: &Value) -> Option<Self> {
         Some(match value {
             Value::Null => return None,
             Value::Bool(_) => Self::Boolean,

@@ -1,175 +1,153 @@
-//! Where a BPMN instance began and ended, and why its activities were canceled, in Flowable's words.
-
-use std::collections::HashMap;
+//! Where and why a BPMN instance ended, in Flowable's words.
 
 use tabane_model::Program;
-use tabane_model::program::{Node, NodeId, NodeKind};
+use tabane_model::program::NodeId;
 use tabane_runtime::history::HistoryEvent;
-use tabane_runtime::instances::{ActivityInstance, GetInstance, Instance};
-use tabane_runtime::{ActivityState, ErrorCode, Id, InstanceState, Result, Text};
+use tabane_runtime::instances::{GetInstance, Instance, InstanceQuery};
+use tabane_runtime::{Id, InstanceState, Result, Text};
 
-use super::bpmn::{activity_type, is_origin, lacks_id, runs_beside};
+use super::bpmn::{lacks_id, runs_beside, served_by};
+use super::cancellations::{Cancellations, Cause, TERMINATED};
 use super::replay;
 use crate::api::conventions::*;
 
-/// An element that cancels other work.
-#[derive(Clone)]
-pub struct Cause {
-    pub element: Text,
-    pub reason: Text,
-    /// Everything inside this node is canceled.
-    reach: NodeId,
+fn last_element(program: &Program, instance: &Instance) -> Option<NodeId> {
+    program.find(&instance.first_and_last.as_ref()?[1])
 }
 
-impl Cause {
-    fn of(program: &Program, node: &Node, state: ActivityState) -> Option<Self> {
-        let element = node.element_id();
-        let has_fired = match &node.kind {
-            NodeKind::OnEvent(listener) => {
-                listener.interrupting
-                    && matches!(state, ActivityState::Executing | ActivityState::Completed)
-            }
-            _ => state != ActivityState::Omitted,
+/// The `endActivityId` and `deleteReason` of an instance. Only one that ended early needs any history read.
+pub async fn ending(call: &Call, instance: &Instance) -> Result<Cause> {
+    if let Some(cause) = early_end(call, instance).await? {
+        return Ok(cause);
+    }
+    let program = call.outline(instance.definition).await?.program;
+    let last = last_element(&program, instance).filter(|&node| {
+        instance.state == InstanceState::Completed
+            && !lacks_id(&program[node])
+            && !runs_beside(&program, node)
+    });
+    Ok(Cause {
+        element: last.map(|node| program[node].id.clone()),
+        ..Cause::default()
+    })
+}
+
+/// Why an activity was canceled.
+pub async fn cancellation(call: &Call, instance: &Instance, number: u64) -> Result<Option<Cause>> {
+    let mut canceled = Cancellations::read(call, instance).await?.canceled;
+    let Some(canceled) = canceled.remove(&number) else {
+        return Ok(None);
+    };
+    match canceled.cause {
+        // How a called instance is said to have terminated depends on its caller.
+        Some(cause) if cause.reason.as_deref() != Some(TERMINATED) => Ok(Some(cause)),
+        _ => early_end(call, instance).await,
+    }
+}
+
+async fn caller_of(call: &Call, instance: &Instance) -> Result<Option<(Instance, u64)>> {
+    let Some((instance, number)) = instance.parent.zip(instance.parent_activity) else {
+        return Ok(None);
+    };
+    Ok(found(call.get(GetInstance { instance }).await)?.map(|caller| (caller, number)))
+}
+
+/// What ended an instance before its time: an event of its own, or one of a caller.
+async fn early_end(call: &Call, instance: &Instance) -> Result<Option<Cause>> {
+    if let Some(cause) = own_early_end(call, instance).await? {
+        return Ok(Some(cause));
+    }
+    let mut inner = instance.clone();
+    while inner.state == InstanceState::Terminated {
+        let mut canceled = None;
+        let caller = caller_of(call, &inner).await?;
+        if let Some((caller, number)) = &caller {
+            canceled = Cancellations::read(call, caller)
+                .await?
+                .canceled
+                .remove(number);
+        }
+        let Some(((caller, _), canceled)) = caller.zip(canceled) else {
+            return Ok(inner.reason.map(|reason| Cause::new(None, reason)));
         };
-        let (reason, reach) = match (&node.kind, node.origin.as_deref()?) {
-            _ if !has_fired => return None,
-            (NodeKind::Break { scope }, _) => (format!("terminate end event ({element})"), *scope),
-            (NodeKind::Exit { .. }, _) => {
-                (format!("terminate end event ({element})"), NodeId::ROOT)
-            }
-            (NodeKind::OnEvent(_) | NodeKind::OnFault(_), "boundaryEvent") => {
-                (format!("boundary event ({element})"), node.parent?)
-            }
-            (NodeKind::OnEvent(_) | NodeKind::OnFault(_), _)
-                if is_origin(program, element, "startEvent") =>
+        if let Some(cause) = canceled.cause {
+            return Ok(Some(cause));
+        }
+        if let Some(mut cause) = own_early_end(call, &caller).await? {
+            cause.element.take_if(|_| caller.fault.is_some());
+            return Ok(Some(cause));
+        }
+        inner = caller;
+    }
+    Ok(None)
+}
+
+async fn own_early_end(call: &Call, instance: &Instance) -> Result<Option<Cause>> {
+    if let Some(fault) = &instance.fault {
+        // Of the instances that an error passes through, only the outermost names where it was thrown.
+        let caller = caller_of(call, instance).await?;
+        let thrower = match caller.is_some_and(|(caller, _)| caller.fault.is_some()) {
+            true => None,
+            false => thrower(call, instance.id).await?,
+        };
+        let reason = format!("ERROR_EVENT {}", fault.name);
+        return Ok(Some(Cause::new(thrower.as_deref(), reason)));
+    }
+    if instance.state != InstanceState::Completed {
+        // With `terminateAll`, the event may be that of any instance in the tree of calls.
+        let named = |reason: &Text| {
+            let event = reason
+                .strip_prefix(TERMINATED)?
+                .strip_prefix(" (")?
+                .strip_suffix(')')?;
+            Some(Cause::new(Some(event), reason.clone()))
+        };
+        return Ok(instance.reason.as_ref().and_then(named));
+    }
+    let program = call.outline(instance.definition).await?.program;
+    let termination = last_element(&program, instance).and_then(|node| {
+        Cause::of_termination(&program, &program[node], instance.parent.is_some())
+    });
+    if termination.is_some()
+        && let Some((caller, number)) = caller_of(call, instance).await?
+        && let Some(cause) = Cancellations::read(call, &caller)
+            .await?
+            .last_calls
+            .remove(&number)
+    {
+        return Ok(Some(cause));
+    }
+    Ok(termination)
+}
+
+/// The element at which the fault of an instance arose, which may lie in one that it called.
+async fn thrower(call: &Call, mut instance: Id) -> Result<Option<Text>> {
+    loop {
+        let mut origin = None;
+        replay(call, instance, |entry| {
+            if let HistoryEvent::Fault {
+                activity, number, ..
+            } = entry.event
             {
-                (format!("event subprocess({element})"), node.parent?)
+                origin = Some((activity, number));
             }
-            _ => return None,
-        };
-        Some(Self {
-            element: element.into(),
-            reason: reason.into(),
-            reach,
         })
-    }
-}
-
-#[derive(Default)]
-pub struct Endings {
-    pub first: Option<Text>,
-    pub last: Option<Text>,
-    /// The terminate end event that ended the instance.
-    termination: Option<Cause>,
-    causes: HashMap<u32, Vec<Cause>>,
-    /// By the activity's number: its node, and the commit.
-    canceled: HashMap<u64, (NodeId, u32)>,
-    /// By the same number.
-    reasons: HashMap<u64, Option<Cause>>,
-}
-
-impl Endings {
-    /// There are none for a process that is not BPMN, or whose history is too long to read.
-    pub async fn read(call: &Call, instance: Id, definition: Id) -> Result<Option<Self>> {
-        let program = call.outline(definition).await?.program;
-        if program.nodes.iter().all(|node| node.origin.is_none()) {
+        .await?;
+        let Some((activity, number)) = origin else {
             return Ok(None);
-        }
-        let mut endings = Self::default();
-        let outcome = replay(call, instance, |entry| {
-            if let HistoryEvent::Activity(activity) = entry.event {
-                endings.take(&program, &activity, entry.commit);
-            }
-        });
-        match outcome.await {
-            Err(error) if matches!(error.code, ErrorCode::InvalidInput | ErrorCode::Forbidden) => {
-                return Ok(None);
-            }
-            outcome => outcome?,
-        }
-        for (&number, (node, commit)) in &endings.canceled {
-            let mut causes = endings.causes.get(commit).into_iter().flatten();
-            let cause = causes.find(|cause| program.contains(cause.reach, *node));
-            endings.reasons.insert(number, cause.cloned());
-        }
-        Ok(Some(endings))
-    }
-
-    fn take(&mut self, program: &Program, activity: &ActivityInstance, commit: u32) {
-        let Some(id) = program.find(&activity.activity) else {
-            return;
         };
-        let node = &program[id];
-        if let Some(cause) = Cause::of(program, node, activity.state) {
-            if node.parent != Some(cause.reach) && program[cause.reach].origin.is_none() {
-                self.termination = Some(cause.clone());
-            }
-            self.causes.entry(commit).or_default().push(cause);
+        let called = InstanceQuery {
+            parent: Some(instance),
+            state: Some(InstanceState::Faulted),
+            ..InstanceQuery::default()
+        };
+        match call
+            .all(called, |it| it.parent_activity == Some(number))
+            .await?
+            .pop()
+        {
+            Some(called) => instance = called.id,
+            None => return Ok(Some(served_by(&activity).into())),
         }
-        let kind = node.origin.as_deref().and_then(activity_type);
-        if kind.is_none_or(|kind| kind == "boundaryEvent") {
-            return;
-        }
-        match activity.state {
-            ActivityState::Canceled => drop(self.canceled.insert(activity.number, (id, commit))),
-            ActivityState::Completed | ActivityState::Faulted => {
-                let is_named = !lacks_id(node) && !runs_beside(program, id);
-                self.last = is_named.then(|| node.element_id().into());
-            }
-            _ => {}
-        }
-        if activity.started_at.is_some() && self.first.is_none() {
-            self.first = Some(node.element_id().into());
-        }
-    }
-
-    /// What ended the instance before its time: an event of its own, or one of a caller.
-    pub async fn of_instance(&self, call: &Call, instance: &Instance) -> Result<Option<Cause>> {
-        if self.termination.is_some() || instance.state != InstanceState::Terminated {
-            return Ok(self.termination.clone());
-        }
-        let mut calling = instance.parent.zip(instance.parent_activity);
-        while let Some((caller, number)) = calling {
-            let Some(caller) = found(call.get(GetInstance { instance: caller }).await)? else {
-                break;
-            };
-            let endings = Self::read(call, caller.id, caller.definition).await?;
-            if let Some(cause) = endings.and_then(|mut it| it.reasons.remove(&number)?) {
-                return Ok(Some(cause));
-            }
-            calling = caller
-                .parent
-                .zip(caller.parent_activity)
-                .filter(|_| caller.state == InstanceState::Terminated);
-        }
-        Ok(None)
-    }
-
-    /// Why an activity was canceled.
-    pub async fn reason(
-        &self,
-        call: &Call,
-        instance: &Instance,
-        number: u64,
-    ) -> Result<Option<Text>> {
-        if let Some(Some(cause)) = self.reasons.get(&number) {
-            return Ok(Some(cause.reason.clone()));
-        }
-        Ok(match self.of_instance(call, instance).await? {
-            Some(cause) if instance.state == InstanceState::Terminated => Some(cause.reason),
-            None if instance.state == InstanceState::Terminated => instance.reason.clone(),
-            _ => {
-                let program = call.outline(instance.definition).await?.program;
-                let is_repeated = |&(node, _): &(NodeId, u32)| {
-                    program
-                        .ancestors(node)
-                        .any(|outer| program[outer].origin.as_deref() == Some("instances"))
-                };
-                self.canceled
-                    .get(&number)
-                    .is_some_and(is_repeated)
-                    .then(|| "MI_END".into())
-            }
-        })
     }
 }

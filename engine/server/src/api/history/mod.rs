@@ -1,9 +1,16 @@
 //! `/history`: instances and tasks, running or ended, and what each instance did.
 
 mod activities;
+mod boundaries;
 mod bpmn;
+mod cancellations;
 mod endings;
 mod feed;
+mod fold;
+mod last_values;
+mod names;
+mod race;
+mod rows;
 mod variables;
 
 use schemars::JsonSchema;
@@ -15,7 +22,6 @@ use tabane_runtime::store::Sort;
 use tabane_runtime::tasks::{GetTask, Task, TaskState};
 use tabane_runtime::{Id, InstanceState, Page, Paging, Result, Text, Timestamp};
 
-use self::endings::Endings;
 use super::conventions::*;
 use super::instances::{InstanceFilter, InstanceSummary, wait_for_end};
 use super::tasks::{TaskFilter, TaskSummary};
@@ -149,22 +155,16 @@ struct HistoricProcessInstanceResponse {
 impl HistoricProcessInstanceResponse {
     async fn add_endings(&mut self, call: &Call) -> Result {
         let instance = &self.source;
-        let Some(endings) = Endings::read(call, instance.id, instance.definition).await? else {
+        let program = call.outline(instance.definition).await?.program;
+        if !bpmn::is_translated(&program) {
             return Ok(());
-        };
-        self.start_activity_id.clone_from(&endings.first);
-        if let Some(cause) = endings.of_instance(call, instance).await? {
-            (self.end_activity_id, self.delete_reason) = (Some(cause.element), Some(cause.reason));
-        } else if matches!(
-            instance.state,
-            InstanceState::Completed | InstanceState::Faulted
-        ) {
-            self.end_activity_id = endings.last;
-            self.delete_reason = instance
-                .fault
-                .as_ref()
-                .map(|fault| format!("ERROR_EVENT {}", fault.name).into());
         }
+        self.start_activity_id = instance
+            .first_and_last
+            .as_ref()
+            .map(|[first, _]| first.clone());
+        let ending = endings::ending(call, instance).await?;
+        (self.end_activity_id, self.delete_reason) = (ending.element, ending.reason);
         Ok(())
     }
 }
@@ -265,12 +265,10 @@ impl HistoricTaskInstanceResponse {
             .process_instance_id
             .filter(|_| self.delete_reason.is_some())
             && let Ok(instance) = call.get(GetInstance { instance }).await
-            && let Some(endings) = Endings::read(call, instance.id, instance.definition).await?
-            && let Some(reason) = endings
-                .reason(call, &instance, self.summary.id.number)
-                .await?
+            && let Some(cause) =
+                endings::cancellation(call, &instance, self.summary.id.number).await?
         {
-            self.delete_reason = Some(reason);
+            self.delete_reason = cause.reason;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The last value of each variable, and every value that it has had.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,13 +9,11 @@ use tabane_runtime::instances::Instance;
 use tabane_runtime::store::Sort;
 use tabane_runtime::{Id, Page, Paging, Result, Text, Timestamp, WorkId};
 
-use super::bpmn::LoopVariable;
+use super::bpmn::is_translated;
+use super::last_values::{ROOT, last_values};
 use super::{INSTANCES, replay, rows_of_instances};
 use crate::api::conventions::*;
 use crate::api::instances::InstanceFilter;
-
-/// The number of the process's own scope.
-const ROOT: u64 = 1;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -69,49 +67,19 @@ impl<const RUNNING: bool> VariableFilter<RUNNING> {
         call: &Call,
         instance: Instance,
     ) -> Result<Vec<HistoricVariableResponse>> {
-        let mut last: BTreeMap<_, _> = instance
-            .variables
-            .into_iter()
-            .map(|(name, value)| {
-                (
-                    (ROOT, name.clone()),
-                    Variable::new(name, value, Some(Scope::Global)),
-                )
-            })
-            .collect();
-        if self.exclude_local_variables != Some(true) {
-            let mut loops = HashMap::new();
-            let program = call.outline(instance.definition).await?.program;
-            replay(call, instance.id, |entry| {
-                if let HistoryEvent::Variable {
-                    name,
-                    value,
-                    scope,
-                    scope_number: mut number @ 2..,
-                    writer,
-                } = entry.event
-                {
-                    let mut variable = Variable::new(name.clone(), value, Some(Scope::Local));
-                    if let Some(given) = LoopVariable::find(&program, &scope, &name) {
-                        if given.is_item {
-                            variable.variable_type = Some(VariableType::Json);
-                        }
-                        // An instance's first write is by the loop.
-                        if given.is_shared {
-                            number = *loops.entry(number).or_insert(writer);
-                        }
-                    }
-                    last.insert((number, name), variable);
-                }
-            })
-            .await?;
+        let (id, with_locals) = (instance.id, self.exclude_local_variables != Some(true));
+        let program = call.outline(instance.definition).await?.program;
+        // Flowable has no history of variables without that of activities.
+        if !RUNNING && is_translated(&program) && !program.history.keeps_activities() {
+            return Ok(Vec::new());
         }
+        let mut last = last_values(call, instance, with_locals).await?;
         last.retain(|(_, name), _| {
             is(&self.variable_name, name) && like(&self.variable_name_like, Some(name))
         });
         let rows = last
             .into_iter()
-            .map(|((number, name), variable)| show(call, instance.id, number, name, variable));
+            .map(|((number, name), variable)| show(call, id, number, name, variable));
         Ok(rows
             .filter(|row| AnyId::admits(self.execution_id, row.execution_id))
             .collect())

@@ -1,9 +1,9 @@
-//! A task's assignee, owner and candidates, as Flowable's identity links.
+//! A task's assignee, owner, candidates and other people, as Flowable's identity links.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::compose::Then;
-use tabane_runtime::tasks::{GetTask, Patch, Task, UpdateTask};
+use tabane_runtime::tasks::{GetTask, Involved, Patch, Task, UpdateTask};
 use tabane_runtime::{Result, Text};
 
 use super::{named, open};
@@ -44,7 +44,7 @@ pub fn routes(routes: &mut Routes) {
 struct IdentityLink {
     user: Option<Text>,
     group: Option<Text>,
-    /// `assignee`, `owner` or `candidate`. A group can only be a candidate.
+    /// `assignee`, `owner`, `candidate`, or any other, which gives no rights. A group is neither of the first two.
     #[serde(rename = "type")]
     role: Text,
 }
@@ -77,7 +77,12 @@ impl IdentityLink {
             group: Some(group.clone()),
             role: "candidate".into(),
         });
-        users.chain(groups)
+        let others = task.involved.iter().map(|it| Self {
+            user: (!it.is_group).then(|| it.id.clone()),
+            group: it.is_group.then(|| it.id.clone()),
+            role: it.role.clone(),
+        });
+        users.chain(groups).chain(others)
     }
 
     fn of_path(call: &Call) -> Result<Self> {
@@ -149,10 +154,21 @@ impl IdentityLink {
             ("candidate", None, Some(group)) => {
                 update.candidate_groups = with(task.candidate_groups, group)
             }
-            _ => {
+            ("assignee" | "owner", ..) | (_, None, None) | (_, Some(_), Some(_)) => {
                 return Err(invalid(
-                    "link a `user` as assignee, owner or candidate, or a `group` as candidate",
+                    "link either a `user`, or a `group` as other than assignee or owner",
                 ));
+            }
+            (_, Some(id), None) | (_, None, Some(id)) => {
+                let link = Involved {
+                    role: self.role.clone(),
+                    id: id.clone(),
+                    is_group: self.group.is_some(),
+                };
+                let mut involved = task.involved;
+                involved.retain(|other| *other != link);
+                involved.extend(is_linked.then_some(link));
+                update.involved = Some(involved);
             }
         }
         Ok(update)

@@ -97,7 +97,7 @@ impl TaskSummary {
             .and_then(|(outline, activity)| node(outline, activity));
         // The engine names a task by its id where a BPMN element has no name.
         let is_nameless = node.is_some_and(|node| {
-            node.origin.is_some() && node.name.is_none() && node.id == task.name
+            node.origin.is_some() && node.label().is_none() && node.id == task.name
         });
         Ok(Self {
             id: task.id,

@@ -289,6 +289,12 @@ impl TaskFilter {
                     .iter()
                     .chain(&task.assignee)
                     .chain(&task.owner)
+                    .chain(
+                        task.involved
+                            .iter()
+                            .filter(|it| !it.is_group)
+                            .map(|it| &it.id),
+                    )
                     .any(|linked| linked == user)
             })
             && is(&self.name, &task.name)

@@ -44,6 +44,7 @@ impl World<'_> {
                 self.listen(case, number, node, &name, &keys, &mut message)
             }
             Wait::Signal { name } => self.listen(case, number, node, &name, &[], &mut message),
+            Wait::Change { .. } => Awaited::Nothing(Obstacle::Silence),
             Wait::Incident { message, .. } => Awaited::Nothing(Obstacle::Incident(message)),
             work => Awaited::Piece(self.open_work(case, number, node, work)?),
         };

@@ -65,7 +65,7 @@ fn pieces(case: &Case) -> Vec<(u64, &str, Work<'_>)> {
     for wait in case
         .waits
         .iter()
-        .filter(|wait| wait.kind != EventKind::Timer)
+        .filter(|wait| matches!(wait.kind, EventKind::Message | EventKind::Signal))
     {
         pieces.push((card(3, wait.id), &wait.activity, Work::Listener(wait)));
     }

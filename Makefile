@@ -61,7 +61,7 @@ lint-rust: setup
 	$(WITH_TOOLS) cargo fmt --all --check
 	$(WITH_TOOLS) cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(WITH_TOOLS) cargo clippy $(patsubst web/%,-p tabane-%,$(wildcard web/*)) --all-targets --locked \
-	  --target wasm32-unknown-unknown -- -D warnings
+	  --features tabane-package/modules --target wasm32-unknown-unknown -- -D warnings
 
 # Building the library checks its TypeScript.
 lint: lint-rust library

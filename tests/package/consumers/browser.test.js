@@ -18,7 +18,7 @@ async function buildWithWebpack(options) {
 
 test("in Chromium", (t) =>
   withChromium(async ({ open }) => {
-    const visit = async (address, ids = ["page", "worker", "inline"]) => {
+    const visit = async (address, ids = ["page", "worker", "inline", "full"]) => {
       const page = await open(address);
       await expectPaid(page, ...ids);
       await page.close();

@@ -13,7 +13,7 @@ for (const host of ["node", "bundler"]) {
 test("publint finds nothing", () => run(project, [tool("publint"), "run", tarball(), "--strict"]));
 
 test("the types match the code under every resolution", async () => {
-  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", ".", "./client"]);
+  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", ".", "./full", "./client"]);
   // These are for bundlers and pages, and have no CommonJS build.
-  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", "./inline", "./designer", "--profile", "esm-only"]);
+  await run(project, [tool("attw"), tarball(), "--no-definitely-typed", "--entrypoints", "./inline", "./full/inline", "./designer", "--profile", "esm-only"]);
 });

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, posix, relative, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { takeDesigner } from "./designer.js";
 import { nameInOrder } from "./order.js";
@@ -14,16 +14,20 @@ import { generate } from "./types.js";
 const GENERATED = join(PACKAGE, "ts/generated");
 const CARGO = ["--quiet", "--locked", "--package", "tabane-package"];
 
-/** Each is a file in ts/entries, built in one format. */
-const BUNDLES = [
+/** Each is a file in ts/entries, built in one format. Those of the engine are built for each of its modules. */
+const ENGINE_BUNDLES = [
   { entry: "web", file: "index.js", format: "esm" },
   { entry: "inline", file: "inline.js", format: "esm" },
   { entry: "node", file: "node.js", format: "esm" },
   { entry: "node", file: "node.cjs", format: "cjs" },
+];
+const OTHER_BUNDLES = [
   { entry: "client", file: "client.js", format: "esm" },
   { entry: "client", file: "client.cjs", format: "cjs" },
   { entry: "designer", file: "designer.js", format: "esm" },
 ];
+/** The folder that each program in src/bin goes to, with its scripts. */
+const MODULES = { full: join(LIB, "full"), small: LIB };
 
 /** @type {(command: string, ...args: string[]) => string} */
 const run = (command, ...args) =>
@@ -34,13 +38,20 @@ function generateTypes() {
   for (const [name, source] of Object.entries(generate(description))) writeFileSync(join(GENERATED, name), source);
 }
 
-/** @returns {string} The path of the optimised module. */
-function buildWasm() {
+function compile() {
   // The places of panics would otherwise name the builder's home.
   const registry = resolve(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/src");
   const flags = `target.wasm32-unknown-unknown.rustflags=${JSON.stringify([`--remap-path-prefix=${registry}=`])}`;
-  run("cargo", "build", ...CARGO, "--lib", "--profile", "embedded", "--target", "wasm32-unknown-unknown", "--config", flags);
-  const compiled = join(TARGET, "wasm32-unknown-unknown/embedded/tabane_package.wasm");
+  run("cargo", "build", ...CARGO, "--features", "modules", "--profile", "embedded", "--target", "wasm32-unknown-unknown", "--config", flags);
+}
+
+/**
+ * Writes a module's bindings for the TypeScript to import.
+ * @param {string} name
+ * @returns {string} The path of the optimised module.
+ */
+function bind(name) {
+  const compiled = join(TARGET, `wasm32-unknown-unknown/embedded/${name}.wasm`);
   run("wasm-bindgen", "--target", "web", "--omit-default-module-path", "--out-name", "bindings", "--out-dir", GENERATED, compiled);
 
   const bound = join(GENERATED, "bindings_bg.wasm");
@@ -49,11 +60,11 @@ function buildWasm() {
   const keepsNames = Boolean(process.env.TABANE_WASM_NAMES);
   options.push(keepsNames ? "--debuginfo" : "--strip-debug");
   const digest = createHash("sha256").update(readFileSync(bound)).update(options.join()).digest("hex");
-  const cache = join(TARGET, "wasm-opt");
+  const cache = join(TARGET, "wasm-opt", name);
   const optimised = join(cache, `${digest}.wasm`);
   if (!existsSync(optimised)) {
     rmSync(cache, { recursive: true, force: true });
-    mkdirSync(cache);
+    mkdirSync(cache, { recursive: true });
     const unordered = join(cache, "unordered.wasm");
     run("wasm-opt", ...options, bound, "--output", keepsNames ? optimised : unordered);
     if (!keepsNames) {
@@ -64,16 +75,15 @@ function buildWasm() {
   return optimised;
 }
 
-/** @param {string} wasm */
-function bundle(wasm) {
-  copyFileSync(wasm, join(LIB, "tabane.wasm"));
-  for (const { entry, file, format } of BUNDLES) {
+/** @type {(bundles: typeof ENGINE_BUNDLES, folder: string, constants?: Record<string, string>) => void} */
+function bundle(bundles, folder, constants) {
+  for (const { entry, file, format } of bundles) {
     const needsOwnUrl = entry === "node" && format === "cjs";
-    const define = { WASM_BASE64: JSON.stringify(readFileSync(wasm, "base64")), ...(needsOwnUrl && { "import.meta.url": "ownUrl" }) };
+    const define = { ...constants, ...(needsOwnUrl && { "import.meta.url": "ownUrl" }) };
     buildSync({
       absWorkingDir: PACKAGE,
       entryPoints: [`ts/entries/${entry}.ts`],
-      outfile: join(LIB, file),
+      outfile: join(folder, file),
       bundle: true,
       format,
       target: "es2022",
@@ -97,6 +107,13 @@ for (const folder of [LIB, GENERATED]) {
 }
 generateTypes();
 takeDesigner(GENERATED);
-bundle(buildWasm());
+compile();
+for (const [name, folder] of Object.entries(MODULES)) {
+  const wasm = bind(name);
+  cpSync(wasm, join(folder, "tabane.wasm"));
+  const specifier = posix.join("tabane", relative(LIB, folder));
+  bundle(ENGINE_BUNDLES, folder, { WASM_BASE64: JSON.stringify(readFileSync(wasm, "base64")), SPECIFIER: JSON.stringify(specifier) });
+}
+bundle(OTHER_BUNDLES, LIB);
 declareTypes();
 copyFileSync(join(ROOT, "schema/tabane.schema.json"), join(LIB, "tabane.schema.json"));

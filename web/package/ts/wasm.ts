@@ -3,6 +3,9 @@
 import { TabaneError, describe } from "./errors.js";
 import instantiate, { type InitOutput } from "./generated/bindings.js";
 
+/** `tabane` or `tabane/full`. The build puts it here. */
+declare const SPECIFIER: string;
+
 /** A `WebAssembly.Module`, which Node's types do not declare. */
 type CompiledModule = object;
 
@@ -36,7 +39,7 @@ export function load(source?: WasmSource | Promise<WasmSource>): Promise<void> {
     })
     .catch((cause: unknown) => {
       loading = undefined;
-      const advice = 'Pass the file "tabane/tabane.wasm" to load(), or import from "tabane/inline".';
+      const advice = `Pass the file "${SPECIFIER}/tabane.wasm" to load(), or import from "${SPECIFIER}/inline".`;
       throw new TabaneError("load-failed", `the wasm module cannot be loaded: ${describe(cause)}. ${advice}`, { cause });
     }));
 }

@@ -81,9 +81,10 @@ pub async fn deploy(call: &mut Call, request: DeployFiles) -> Result<Deployed> {
         name: file.name.unwrap_or_default(),
         content: file.content.0,
     };
+    let read = crate::READ_FILES.get_or_init(|| Deploy::new);
     let mut deploy = match &request.files[..] {
         [file] if file.name.is_none() => Deploy::definition(&file.content.0),
-        _ => Deploy::new(request.files.into_iter().map(resource).collect()),
+        _ => read(request.files.into_iter().map(resource).collect()),
     }?;
     (deploy.name, deploy.category) = (request.name, request.category);
     deploy.always_new = request.always_new;

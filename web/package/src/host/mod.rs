@@ -138,7 +138,6 @@ extern "C" {
     fn mark_broken(cause: &str);
 }
 
-#[wasm_bindgen(start)]
-fn report_panics() {
+pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| mark_broken(&panic.to_string())));
 }

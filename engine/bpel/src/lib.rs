@@ -15,8 +15,7 @@ pub use tabane_xmlexpr::install;
 pub use translate::{is_bpel_name, translate};
 
 pub mod namespaces {
-    pub const BPEL: &str = "http://docs.oasis-open.org/wsbpel/2.0/process/executable";
+    pub use tabane_xmlexpr::BPEL;
     pub const ABSTRACT_BPEL: &str = "http://docs.oasis-open.org/wsbpel/2.0/process/abstract";
     pub const BPEL4WS: &str = "http://schemas.xmlsoap.org/ws/2003/03/business-process/";
-    pub const SERVICE_REFERENCE: &str = "http://docs.oasis-open.org/wsbpel/2.0/serviceref";
 }

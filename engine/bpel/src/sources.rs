@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tabane_wsdl::namespaces::{WSDL, XSD};
+use tabane_wsdl::namespaces::{SERVICE_REFERENCE, WSDL, XSD};
 use tabane_wsdl::{FileKind, Files, Place, Services, Wanted, target_namespace};
 use tabane_xml::{Document, Element};
 
-use crate::namespaces::{ABSTRACT_BPEL, BPEL, BPEL4WS, SERVICE_REFERENCE};
+use crate::namespaces::{ABSTRACT_BPEL, BPEL, BPEL4WS};
 use crate::syntax::Bpel;
 use crate::{Finding, rewrite};
 

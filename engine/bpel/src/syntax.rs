@@ -34,29 +34,6 @@ pub const ACTIVITIES: [&str; 20] = [
     "while",
 ];
 
-pub const STANDARD_FAULTS: [&str; 20] = [
-    "ambiguousReceive",
-    "completionConditionFailure",
-    "conflictingReceive",
-    "conflictingRequest",
-    "correlationViolation",
-    "invalidBranchCondition",
-    "invalidExpressionValue",
-    "invalidVariables",
-    "joinFailure",
-    "mismatchedAssignmentFailure",
-    "missingReply",
-    "missingRequest",
-    "scopeInitializationFailure",
-    "selectionFailure",
-    "subLanguageExecutionFault",
-    "uninitializedPartnerRole",
-    "uninitializedVariable",
-    "unsupportedReference",
-    "xsltInvalidSource",
-    "xsltStylesheetNotFound",
-];
-
 pub trait Bpel<'a>: Copy {
     /// Its name, or nothing if it is an extension.
     fn kind(self) -> &'a str;

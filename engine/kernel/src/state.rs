@@ -71,16 +71,10 @@ pub struct Fault {
     pub data: Value,
 }
 
-/// The faults of WS-BPEL 2.0 that `exitOnStandardFault` concerns, which are all but `joinFailure`.
-const FATAL_FAULTS: &str = "ambiguousReceive completionConditionFailure conflictingReceive conflictingRequest \
-    correlationViolation invalidBranchCondition invalidExpressionValue invalidVariables \
-    mismatchedAssignmentFailure missingReply missingRequest scopeInitializationFailure selectionFailure \
-    subLanguageExecutionFault uninitializedPartnerRole uninitializedVariable unsupportedReference \
-    xsltInvalidSource xsltStylesheetNotFound";
-
 impl Fault {
+    /// Whether `exitOnStandardFault` concerns it.
     pub(crate) fn can_be_fatal(&self) -> bool {
-        FATAL_FAULTS.split(' ').any(|name| *name == *self.name)
+        tabane_model::is_standard_fault(&self.name) && &*self.name != "joinFailure"
     }
 
     pub fn new(name: impl Into<Text>, message: impl Into<Text>) -> Self {

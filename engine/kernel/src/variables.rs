@@ -10,6 +10,10 @@ use crate::step::{Halt, Outcome, Step};
 
 /// What writing a large value costs, in actions. Such values are slow to build and to store.
 const LARGE_VALUE_COST: u32 = 200;
+/// XML is stored as text, so an expression goes through all of a value that it reads or writes.
+const XML_BYTES_PER_ACTION: usize = 1024;
+/// A loop that builds up a larger value would fill the history with its square.
+const SUPERSEDED_BYTES: usize = 16_384;
 
 /// A variable of a live scope.
 #[derive(Clone, Debug, PartialEq)]
@@ -123,8 +127,18 @@ impl<'a> Step<'a> {
         };
         match cell {
             Some(Cell::Inline(value)) => Ok(Some(value.clone())),
-            Some(&Cell::Apart(id)) => self.arena.value_of(Cell::Apart(id)).map(Some),
+            Some(&Cell::Apart(id)) => {
+                let value = self.arena.value_of(Cell::Apart(id))?;
+                self.spend_on_xml(&value);
+                Ok(Some(value))
+            }
             None => Ok(None),
+        }
+    }
+
+    fn spend_on_xml(&mut self, value: &Value) {
+        if self.program.language.is_some() {
+            self.spend((value.weight().unwrap_or_default() / XML_BYTES_PER_ACTION) as u32);
         }
     }
 
@@ -435,6 +449,7 @@ impl<'a> Step<'a> {
             );
         }
         self.journal.has_written = true;
+        self.spend_on_xml(&value);
         let cell = self.arena.cell_for(value);
         if matches!(cell, Cell::Apart(_)) {
             self.spend(LARGE_VALUE_COST);
@@ -488,6 +503,9 @@ impl<'a> Step<'a> {
         let writer = self.arena.get(writer)?.record.number;
         let record = &self.arena.get(scope)?.record;
         let (scope, scope_number) = (self.program.shown(record.node), record.number);
+        if value.weighs_more_than(SUPERSEDED_BYTES) {
+            self.forget_large_write(scope_number, name);
+        }
         self.note(Event::Variable {
             scope,
             scope_number,
@@ -496,6 +514,26 @@ impl<'a> Step<'a> {
             writer,
         });
         Ok(())
+    }
+
+    /// Takes this step's last write of a variable out of the events, if its value was large.
+    fn forget_large_write(&mut self, scope: u64, variable: &Text) {
+        let Some(events) = &mut self.journal.events else {
+            return;
+        };
+        let mut latest_first = events.iter().enumerate().rev();
+        let last = latest_first.find_map(|(position, event)| match event {
+            Event::Variable {
+                scope_number,
+                name,
+                value,
+                ..
+            } if *scope_number == scope && name == variable => Some((position, value)),
+            _ => None,
+        });
+        if let Some((position, _)) = last.filter(|(_, it)| it.weighs_more_than(SUPERSEDED_BYTES)) {
+            events.remove(position);
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 mod compile;
 pub mod definition;
 mod diagnostic;
+mod faults;
 mod json;
 pub mod limits;
 pub mod program;
@@ -15,6 +16,7 @@ pub use compile::digraph::Digraph;
 pub use compile::{Compiled, XmlSupport, compile, parse_key};
 pub use definition::Definition;
 pub use diagnostic::{Diagnostic, Position, Quoted, Severity};
+pub use faults::is_standard_fault;
 pub use json::{JsonFile, decode};
 pub use program::Program;
 #[cfg(feature = "schema")]

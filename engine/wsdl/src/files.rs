@@ -159,7 +159,7 @@ impl Files {
 }
 
 fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    path.rsplit(['/', '\\', ':']).next().unwrap_or(path)
 }
 
 fn normal(path: &str) -> String {

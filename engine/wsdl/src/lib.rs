@@ -24,6 +24,7 @@ pub mod namespaces {
     pub const WSDL: &str = "http://schemas.xmlsoap.org/wsdl/";
     pub const XSD: &str = "http://www.w3.org/2001/XMLSchema";
     pub const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
+    pub const SERVICE_REFERENCE: &str = "http://docs.oasis-open.org/wsbpel/2.0/serviceref";
     /// Of partner link types in WS-BPEL 2.0, and in BPEL4WS 1.1.
     pub const PARTNER_LINK_TYPES: [&str; 2] = [
         "http://docs.oasis-open.org/wsbpel/2.0/plnktype",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tabane_xml::{Document, Element, QName, XML_NAMESPACE};
 
-use crate::namespaces::{WSDL, XSD};
+use crate::namespaces::{SERVICE_REFERENCE, WSDL, XSD};
 use crate::schemas::Schema;
 use crate::{
     DataType, FileKind, Files, Flaw, Place, Problem, Query, Services, Wanted, relative_path,
@@ -126,6 +126,14 @@ impl Reader<'_> {
                     self.report(Flaw::Malformed, root, message);
                 }
             }
+        }
+        // Processes use BPEL's own schema of references without giving its file.
+        if !self.services.schemas.has_namespace(SERVICE_REFERENCE)
+            && let Ok(document) = Document::from_text(include_str!("service-ref.xsd").into())
+        {
+            let document = Arc::new(document);
+            self.file = "service-ref.xsd".into();
+            self.schema(&document, document.root(), None);
         }
         for Unlocated { namespace, problem } in std::mem::take(&mut self.unlocated) {
             if !self.services.schemas.has_namespace(&namespace) {

@@ -1,5 +1,6 @@
 //! Writing a value to a place, by section 8.4 of WS-BPEL 2.0.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use tabane_expr::{EvalError, Map, Value};
@@ -34,6 +35,13 @@ pub fn only_node<'a>(nodes: &[Node<'a>]) -> Result<Node<'a>, Error> {
     }
 }
 
+fn is_nil(node: Node) -> bool {
+    matches!(
+        node.attribute(XSI, "nil").map(str::trim),
+        Some("true" | "1")
+    )
+}
+
 fn mismatch(message: impl Into<String>) -> Error {
     Error::raised(MISMATCH, message.into())
 }
@@ -51,7 +59,7 @@ impl<'a> Source<'a> {
                 }
             }
             Object::Boolean(value) => Self::Scalar(value.into()),
-            Object::Number(number) if (number as i64) as f64 == number => {
+            Object::Number(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => {
                 Self::Scalar(Value::Int(number as i64))
             }
             other => Self::Scalar(other.to_string().into()),
@@ -82,10 +90,10 @@ impl<'a> Source<'a> {
     pub fn text(&self) -> Result<String, Error> {
         match self {
             Self::Message(..) => Err(mismatch("a whole message can only be copied to a message")),
-            Self::Element(element) => match element.attribute(XSI, "nil").map(str::trim) {
-                Some("true" | "1") => Err(Error::raised(SELECTION, "the element is nil")),
-                _ => Ok(element.string_value().to_string()),
-            },
+            Self::Element(element) if is_nil(*element) => {
+                Err(Error::raised(SELECTION, "the element is nil"))
+            }
+            Self::Element(element) => Ok(element.string_value()),
             Self::Scalar(value) => Ok(value.to_text().to_string()),
         }
     }
@@ -94,7 +102,12 @@ impl<'a> Source<'a> {
     pub fn fill(&self, tree: &mut Tree, target: NodeId, takes_markup: bool) -> Result<(), Error> {
         match self {
             Self::Element(element) if takes_markup => tree.replace_properties(target, *element),
-            _ => tree.set_text(target, &self.text()?),
+            _ => {
+                tree.set_text(target, &self.text()?);
+                if tree.node(target).is_some_and(is_nil) {
+                    tree.set_attribute(target, &QName::new(XSI, "nil"), "false");
+                }
+            }
         }
         Ok(())
     }
@@ -193,14 +206,20 @@ fn write_inside(
         return Err(mismatch(format!("{} is not an element", target.written)));
     };
     let mut tree = match target.stored(inputs) {
-        Some(old) => target.tree(old)?,
+        Some(old) => Rc::unwrap_or_clone(target.tree(old)?),
         None => Tree::with_element(holder),
     };
     let (node, is_element, is_outermost) = {
         let trees = Arena::new();
         let selected = Run::new(place, inputs, &trees).writing(&tree).evaluate()?;
         let node = match selected {
-            Object::Nodes(nodes) => Some(only_node(&nodes)?).filter(|it| it.is_in(&tree)),
+            Object::Nodes(nodes) if nodes.len() != 1 => {
+                let (count, within) = (nodes.len(), &target.written);
+                let problem =
+                    format!("the place to copy to must be one node of {within}, and is {count}");
+                return Err(Error::raised(SELECTION, problem));
+            }
+            Object::Nodes(nodes) => Some(nodes[0]).filter(|it| it.is_in(&tree)),
             _ => None,
         };
         let is_writable =

@@ -1,9 +1,9 @@
 //! References to endpoints, which are stored as their addresses.
 
+use tabane_wsdl::namespaces::SERVICE_REFERENCE;
 use tabane_xml::QName;
 use tabane_xpath::{Error, Kind, Node, Tree};
 
-use crate::SERVICE_REFERENCE;
 use crate::copying::Source;
 use crate::faults::REFERENCE;
 

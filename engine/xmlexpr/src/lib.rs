@@ -12,6 +12,7 @@ mod forms;
 mod functions;
 mod keys;
 mod messages;
+mod parsing;
 mod results;
 mod running;
 mod sources;
@@ -33,7 +34,6 @@ use compiling::Compiler;
 use forms::Form;
 
 pub const BPEL: &str = "http://docs.oasis-open.org/wsbpel/2.0/process/executable";
-pub const SERVICE_REFERENCE: &str = "http://docs.oasis-open.org/wsbpel/2.0/serviceref";
 /// Of our own functions. The prefix `tabane` stands for it.
 pub const TABANE: &str = "urn:tabane:xpath";
 

@@ -1,6 +1,7 @@
 //! Messages as the engine holds them, and as hosts send and receive them.
 
 use tabane_expr::{Map, Value};
+use tabane_model::is_standard_fault;
 use tabane_wsdl::soap::{Call, Parts};
 use tabane_xml::QName;
 
@@ -22,9 +23,18 @@ pub fn message_name(served: &str, operation: &str) -> String {
 
 /// The standard's faults are the kernel's, and have no namespace.
 pub fn fault_name(name: &QName) -> String {
-    match name.namespace == BPEL {
-        true => name.local.clone(),
-        false => name.to_string(),
+    match &*name.namespace {
+        BPEL => name.local.clone(),
+        "" if is_standard_fault(&name.local) => format!("{{}}{name}"),
+        _ => name.to_string(),
+    }
+}
+
+/// The inverse of [`fault_name`].
+pub fn qualified_fault(name: &str) -> QName {
+    match is_standard_fault(name) {
+        true => QName::new(BPEL, name),
+        false => name.parse().unwrap_or_else(|_| QName::new("", name)),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::compiling::Compiled;
 use crate::copying::{Source, fresh};
 use crate::faults::{BAD_VALUE, INITIALIZATION, NO_VALUE, to_fault};
 use crate::forms::Form;
-use crate::running::Run;
+use crate::running::{Run, holding};
 use crate::{TYPE_FIELD, Vocabulary};
 
 pub type Convert = Box<dyn Fn(&Run) -> Result<Value, Error> + Send + Sync>;
@@ -97,8 +97,22 @@ fn value(run: &Run) -> Result<Value, Error> {
 fn fault_data(run: &Run) -> Result<Value, Error> {
     let mut data = value(run)?;
     let form = run.compiled.whole.map(|index| &run.reference(index).form);
-    if let (Some(Form::Message(name)), Value::Map(parts)) = (form, &mut data) {
-        Arc::make_mut(parts).insert(TYPE_FIELD.into(), name.to_string().into());
+    match (form, &mut data) {
+        (Some(Form::Message(name)), Value::Map(parts)) => {
+            Arc::make_mut(parts).insert(TYPE_FIELD.into(), name.to_string().into());
+        }
+        // Handlers and callers read text as XML, so plain text needs an element around it.
+        (
+            Some(Form::Xml {
+                is_bare: true,
+                holder,
+                ..
+            }),
+            plain,
+        ) => {
+            *plain = holding(holder, &plain.to_text()).element().to_xml().into();
+        }
+        _ => {}
     }
     Ok(data)
 }

@@ -1,6 +1,7 @@
 //! One evaluation, which parses each variable when it first gets to it.
 
 use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
 use tabane_expr::Value;
 use tabane_xml::QName;
@@ -11,11 +12,12 @@ use crate::compiling::{Compiled, Path, Reference};
 use crate::endpoints::reference_to;
 use crate::faults::{EXECUTION, NO_PARTNER, NO_VALUE};
 use crate::forms::Form;
+use crate::parsing::parse;
 
 pub struct Run<'a> {
     pub compiled: &'a Compiled,
     inputs: &'a [Option<Value>],
-    trees: &'a Arena<Tree>,
+    trees: &'a Arena<Rc<Tree>>,
     /// The element of each reference.
     elements: Vec<OnceCell<Node<'a>>>,
     /// The reference that is being written, which is seen as its element whatever its type.
@@ -34,24 +36,25 @@ impl Reference {
     }
 
     /// Its value as a tree. Whoever sends a message may give a part as a plain value, which is then its text.
-    pub fn tree(&self, value: &Value) -> Result<Tree, Error> {
+    pub fn tree(&self, value: &Value) -> Result<Rc<Tree>, Error> {
         let (holder, is_bare) = match &self.form {
             Form::Xml {
                 holder, is_bare, ..
             } => (holder.clone(), *is_bare),
             _ => (QName::new("", "value"), self.part.is_none()),
         };
-        match value.as_str().filter(|it| !is_bare && is_markup(it)) {
-            Some(xml) => Tree::parse(xml).map_err(|error| {
+        match value {
+            Value::Text(xml) if !is_bare && is_markup(xml) => parse(xml).map_err(|error| {
                 Error::raised(EXECUTION, format!("{} is not XML: {error}", self.written))
             }),
-            None => Ok(holding(&holder, &value.to_text())),
+            _ => Ok(holding(&holder, &value.to_text()).into()),
         }
     }
 }
 
 pub fn is_markup(text: &str) -> bool {
-    text.trim_ascii_start().starts_with('<')
+    let text = text.trim_ascii();
+    text.starts_with('<') && text.ends_with('>')
 }
 
 pub fn holding(name: &QName, text: &str) -> Tree {
@@ -64,7 +67,7 @@ impl<'a> Run<'a> {
     pub fn new(
         compiled: &'a Compiled,
         inputs: &'a [Option<Value>],
-        trees: &'a Arena<Tree>,
+        trees: &'a Arena<Rc<Tree>>,
     ) -> Self {
         Self {
             compiled,
@@ -92,8 +95,8 @@ impl<'a> Run<'a> {
     }
 
     /// Keeps a tree until the evaluation ends, and gives its element.
-    pub fn keep(&self, tree: Tree) -> Node<'a> {
-        self.trees.alloc(tree).element()
+    pub fn keep(&self, tree: impl Into<Rc<Tree>>) -> Node<'a> {
+        self.trees.alloc(tree.into()).element()
     }
 
     pub fn reference(&self, index: usize) -> &'a Reference {
@@ -117,10 +120,14 @@ impl<'a> Run<'a> {
             return Ok(element);
         }
         let (reference, value) = (self.reference(index), self.value(index)?);
-        let tree = match reference.form {
-            Form::Partner(_) => reference_to(&value.to_text()),
+        let mut tree = match reference.form {
+            Form::Partner(_) => reference_to(&value.to_text()).into(),
             _ => reference.tree(value)?,
         };
+        // Two variables with one text still have nodes of their own.
+        if (self.elements.iter().filter_map(OnceCell::get)).any(|it| it.is_in(&tree)) {
+            tree = Tree::clone(&tree).into();
+        }
         Ok(*self.elements[index].get_or_init(|| self.keep(tree)))
     }
 

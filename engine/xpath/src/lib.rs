@@ -14,7 +14,7 @@ pub use xpath::{Call, Environment, Object, Variable, XPath, expression_length};
 pub use xslt::{Output, Problem, Stylesheet};
 
 /// The size of an expression.
-pub const MAX_EXPRESSION_BYTES: usize = 64 << 10;
+pub const MAX_EXPRESSION_BYTES: usize = 1 << 20;
 /// Parentheses, predicates, arguments and operands inside one another.
 pub const MAX_NESTING: usize = 64;
 /// The nodes visited and operations done in one evaluation.

@@ -64,7 +64,8 @@ impl<'a> Mapper<'a, '_> {
         if let Some(query) = query {
             let variable = spec.attribute("variable").unwrap_or_default();
             let value = self.value(spec, variable, spec.attribute("part"));
-            (self.path(value.as_ref(), &query)).inspect(|it| self.expression(spec, "query", it));
+            (self.path(spec, value.as_ref(), &query))
+                .inspect(|it| self.expression(spec, "query", it));
         }
         if is_literal {
             let content = spec.content_span().unwrap_or_default();
@@ -108,7 +109,20 @@ impl<'a> Mapper<'a, '_> {
     }
 
     /// A query as a path from the value. Nothing if it means all of it.
-    fn path(&self, value: Option<&(DataType, QName)>, query: &str) -> Option<String> {
+    fn path(
+        &mut self,
+        at: Element,
+        value: Option<&(DataType, QName)>,
+        query: &str,
+    ) -> Option<String> {
+        let is_path = parse_xpath(query, at).is_ok_and(|it| it.is_location_path());
+        if !is_path && !query.trim().is_empty() {
+            self.refuse(
+                at,
+                format!("the query `{query:.120}` is not one location path"),
+            );
+            return None;
+        }
         let path = value.map_or_else(
             || Some(query.to_owned()),
             |(_, holder)| relative_path(query, holder),
@@ -148,7 +162,7 @@ impl<'a> Mapper<'a, '_> {
         result + &text[done..]
     }
 
-    fn call(&self, at: Element, call: &Call, (before, after): (&str, &str)) -> Option<String> {
+    fn call(&mut self, at: Element, call: &Call, (before, after): (&str, &str)) -> Option<String> {
         let arguments: Vec<_> = call
             .arguments
             .iter()
@@ -173,7 +187,10 @@ impl<'a> Mapper<'a, '_> {
         };
         let value = self.value(at, variable, Some(part));
         let dot = if part.is_empty() { "" } else { "." };
-        let path = match self.path(value.as_ref(), query).filter(|it| !it.is_empty()) {
+        let path = match self
+            .path(at, value.as_ref(), query)
+            .filter(|it| !it.is_empty())
+        {
             Some(path) if path.starts_with('/') => path,
             Some(path) => format!("/{path}"),
             None => String::new(),

@@ -26,11 +26,11 @@ impl<'a> Checker<'a> {
                 Ok(xpath) => self.expression(element, &xpath),
                 Err(error) => {
                     let text = Quoted(element.text().trim());
-                    self.warn(
-                        element,
-                        "xpath",
-                        format!("{text} is not XPath 1.0 ({error}), {FAULTS}"),
-                    );
+                    let problem = format!("{text} is not XPath 1.0 ({error})");
+                    match element.kind() {
+                        "to" | "query" => self.error(element, "xpath", problem),
+                        _ => self.warn(element, "xpath", format!("{problem}, {FAULTS}")),
+                    }
                 }
             }
         }

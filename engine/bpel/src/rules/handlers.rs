@@ -8,7 +8,7 @@ use tabane_xml::Element;
 use super::{Checker, is_handler, line, owner_of};
 use crate::declarations::Map;
 use crate::namespaces::BPEL;
-use crate::syntax::{Bpel, STANDARD_FAULTS};
+use crate::syntax::Bpel;
 
 /// An `invoke` with handlers has a scope of its name around it.
 fn is_scope(element: Element) -> bool {
@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
             if let Some(fault) = caught[0]
                 .as_ref()
                 .filter(|it| exits && it.namespace == BPEL)
-                && STANDARD_FAULTS.contains(&&*fault.local)
+                && tabane_model::is_standard_fault(&fault.local)
                 && fault.local != "joinFailure"
             {
                 let message = format!(

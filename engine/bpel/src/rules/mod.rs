@@ -109,7 +109,7 @@ fn contains(outer: Element, inner: Element) -> bool {
 }
 
 /// Whether it is a fault, compensation or termination handler.
-fn is_handler(element: Element) -> bool {
+pub(crate) fn is_handler(element: Element) -> bool {
     matches!(
         element.kind(),
         "catch" | "catchAll" | "compensationHandler" | "terminationHandler"

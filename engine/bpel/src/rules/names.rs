@@ -9,7 +9,6 @@ use tabane_xml::{Element, QName};
 use super::{Checker, line, structure};
 use crate::Version;
 use crate::declarations::{Declaration, Kind};
-use crate::namespaces::SERVICE_REFERENCE;
 use crate::syntax::{Bpel, XPATH};
 
 impl<'a> Checker<'a> {
@@ -81,9 +80,7 @@ impl<'a> Checker<'a> {
             && let Some(Message { parts, .. }) = self.services.messages.get(name)
         {
             (parts.iter()).for_each(|part| self.needs(&part.place, &part.content));
-        } else if !self.services.defines(data_type)
-            && data_type.name().namespace != SERVICE_REFERENCE
-        {
+        } else if !self.services.defines(data_type) {
             self.not_imported(place, &data_type.to_string());
         }
     }

@@ -23,16 +23,16 @@ const GRAMMAR: [(&str, &str, &str); 66] = [
     ("scope", "isolated? exitOnStandardFault?",
         "partnerLinks? messageExchanges? variables? correlationSets? faultHandlers? compensationHandler? \
          terminationHandler? eventHandlers? activity"),
-    ("extensions", "", "extension+"),
+    ("extensions", "", "extension*"),
     ("extension", "namespace mustUnderstand", ""),
     ("import", "namespace? location? importType", ""),
-    ("partnerLinks", "", "partnerLink+"),
+    ("partnerLinks", "", "partnerLink*"),
     ("partnerLink", "name partnerLinkType myRole? partnerRole? initializePartnerRole?", ""),
-    ("messageExchanges", "", "messageExchange+"),
+    ("messageExchanges", "", "messageExchange*"),
     ("messageExchange", "name", ""),
-    ("variables", "", "variable+"),
+    ("variables", "", "variable*"),
     ("variable", "name messageType? type? element?", "from?"),
-    ("correlationSets", "", "correlationSet+"),
+    ("correlationSets", "", "correlationSet*"),
     ("correlationSet", "name properties", ""),
 
     ("faultHandlers", "", "catch* catchAll?"),
@@ -82,7 +82,7 @@ const GRAMMAR: [(&str, &str, &str); 66] = [
     ("completionCondition", "", "branches?"),
     ("wait", "", "for|until"),
     ("flow", "", "links? activity+"),
-    ("links", "", "link+"),
+    ("links", "", "link*"),
     ("link", "name", ""),
     ("targets", "", "joinCondition? target+"),
     ("target", "linkName", ""),
@@ -120,6 +120,10 @@ const VALUES: [(&str, Value); 9] = [
     ("queryLanguage expressionLanguage", Value::Language),
     ("targetNamespace namespace location importType", Value::Any),
 ];
+
+const OWN_NAMESPACES: [&str; 4] = ["", BPEL, XSI, XML_NAMESPACE];
+/// An extension directly inside one of these is meant to do something, so each is reported.
+const HOLDERS_OF_WORK: [&str; 4] = ["sequence", "flow", "assign", "extensionAssignOperation"];
 
 #[derive(Clone, Default)]
 struct Form {
@@ -289,7 +293,7 @@ impl Checker<'_> {
 
     /// None is known, so those that must be understood are refused and the others have no effect.
     fn extensions(&mut self) {
-        let mut mentioned = BTreeSet::from(["", BPEL, XSI, XML_NAMESPACE]);
+        let mut mentioned = BTreeSet::from(OWN_NAMESPACES);
         for it in self
             .all(&["extension"])
             .filter(|it| it.says_yes("mustUnderstand"))
@@ -312,7 +316,11 @@ impl Checker<'_> {
             for (at, namespace) in
                 attributes.chain(element.children().map(|it| (it, it.namespace())))
             {
-                if mentioned.insert(namespace) {
+                let is_foreign = at != element && !OWN_NAMESPACES.contains(&namespace);
+                if is_foreign && HOLDERS_OF_WORK.contains(&element.kind()) {
+                    let message = format!("{} is not supported, and does nothing", at.qname());
+                    self.warn(at, "extension", message);
+                } else if mentioned.insert(namespace) {
                     let message = format!("the extension {} has no effect", Quoted(namespace));
                     self.warn(at, "extension", message);
                 }

@@ -12,6 +12,7 @@ use super::copies::validate;
 use super::expressions::variable;
 use super::{Translator, inherits, note};
 use crate::declarations::{Declarations, Kind, Map};
+use crate::rules::is_handler;
 use crate::syntax::Bpel;
 
 /// The `source` and the `target` element of each link, by the index of its declaration.
@@ -32,19 +33,11 @@ impl<'a> Links<'a> {
 
 /// The scope or `invoke` of that name among those that the scope around a handler directly encloses.
 fn compensated(element: Element) -> Option<Element> {
-    let handlers = [
-        "catch",
-        "catchAll",
-        "compensationHandler",
-        "terminationHandler",
-    ];
-    let handler = element
-        .ancestors()
-        .find(|it| handlers.contains(&it.kind()))?;
+    let handler = element.ancestors().find(|&it| is_handler(it))?;
     let is_scope = |it: &Element| matches!(it.kind(), "process" | "scope" | "invoke");
     let mut open: Vec<_> = handler.ancestors().find(is_scope)?.members().collect();
     while let Some(inner) = open.pop() {
-        if !is_scope(&inner) && !handlers.contains(&inner.kind()) {
+        if !is_scope(&inner) && !is_handler(inner) {
             open.extend(inner.members());
         } else if inner.value("name") == element.value("target") {
             return Some(inner);

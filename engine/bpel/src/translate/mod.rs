@@ -3,9 +3,12 @@
 mod activities;
 mod copies;
 mod expressions;
+mod keys;
 mod messaging;
 mod names;
 mod scopes;
+
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use tabane_model::definition::{Activity, Failure, Xml};
@@ -55,6 +58,7 @@ struct Translator<'a, 'f> {
     findings: &'f mut Vec<Finding>,
     names: Names<'a>,
     links: Links<'a>,
+    unique_sets: BTreeSet<usize>,
     xml: Xml,
     /// Those that the process element declares. The definition gets the ones that it uses.
     prefixes: Vec<(String, String)>,
@@ -71,6 +75,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             sources,
             names: Names::new(process, &declarations),
             links: Links::new(process, &declarations),
+            unique_sets: keys::unique_sets(process, &declarations),
             declarations,
             findings,
             xml: Xml {

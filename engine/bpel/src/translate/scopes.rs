@@ -95,6 +95,7 @@ impl<'a> Translator<'a, '_> {
         CorrelationSet {
             name: name_of(set),
             key,
+            shared: !self.unique_sets.contains(&set.index()),
         }
     }
 

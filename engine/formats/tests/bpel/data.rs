@@ -222,3 +222,64 @@ fn a_function_that_nothing_here_has_is_refused_with_its_line() {
         "{error:?}"
     );
 }
+
+#[test]
+fn a_counter_stays_a_number_whatever_is_copied_to_it() {
+    let each = format!(
+        r#"<forEach counterName="i" parallel="no"><startCounterValue>1</startCounterValue><finalCounterValue>1</finalCounterValue>
+           <scope><sequence><assign><copy><from>'2'</from><to variable="i"/></copy></assign>{}</sequence></scope></forEach>"#,
+        say("string($in.body/s:line[$i])")
+    );
+    assert_eq!(answer_after("", &each), "rice");
+}
+
+#[test]
+fn a_reference_needs_no_file_for_its_schema() {
+    let variable = r#"<variable name="r" element="r:service-ref" xmlns:r="http://docs.oasis-open.org/wsbpel/2.0/serviceref"/>"#;
+    let copy = r#"<assign validate="yes"><copy><from partnerLink="supplier" endpointReference="partnerRole"/><to variable="r"/></copy></assign>"#;
+    let steps = copy.to_owned() + &say("string($r)");
+    assert_eq!(answer_after(variable, &steps), "http://supplier.test/shop");
+}
+
+#[test]
+fn a_nil_element_that_is_given_text_has_it() {
+    let nil = r#"<from><literal><s:order xmlns:i="http://www.w3.org/2001/XMLSchema-instance"><s:line i:nil="true"/></s:order></literal></from>"#;
+    let copies = [
+        ("", nil, &*to("element")),
+        ("", "<from>'tea'</from>", "<to>$element/s:line</to>"),
+        ("", "<from>$element/s:line</from>", &*to("a-text")),
+    ];
+    assert_eq!(copied(&copies, "$a-text"), "tea");
+}
+
+#[test]
+fn large_variables_with_one_text_stay_apart() {
+    let lines = "<s:line>tea</s:line>".repeat(5_000);
+    let large = format!("<from><literal><s:order>{lines}</s:order></literal></from>");
+    let copies = [
+        ("", &*large, r#"<to variable="twin" part="body"/>"#),
+        ("", r#"<from variable="twin"/>"#, r#"<to variable="in"/>"#),
+    ];
+    let shown = "count($in.body/s:line | $twin.body/s:line)";
+    assert_eq!(copied(&copies, shown), "10000");
+}
+
+#[test]
+fn a_loop_over_a_large_variable_yields_and_keeps_few_of_its_values() {
+    let each = r#"<forEach counterName="i" parallel="no"><startCounterValue>1</startCounterValue><finalCounterValue>60</finalCounterValue>
+        <scope><assign><copy><from>$i</from><to>$in.body/s:id</to></copy></assign></scope></forEach>"#;
+    let shown = say("string($in.body/s:id)");
+    let shop = Shop::new(
+        "",
+        &format!("<sequence>{START}{each}{shown}{REPLY}</sequence>"),
+    );
+    let line = "x".repeat(2 << 20);
+    let sent = shop.post(
+        "ask",
+        order(&format!("<s:id>0</s:id><s:line>{line}</s:line>")),
+    );
+    assert_eq!(sent.state.label(), "awaitingReply");
+    shop.advance("PT1S");
+    assert_eq!(shop.answer(&sent), "60");
+    assert!(shop.history_bytes() < 10 * line.len());
+}

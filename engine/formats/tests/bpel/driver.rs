@@ -165,6 +165,13 @@ impl Shop {
         while block_on(self.clock.0.step_towards(&self.engine, until)).unwrap() {}
     }
 
+    pub fn history_bytes(&self) -> usize {
+        let lookup = serde_json::json!({ "instance": self.instances()[0].id, "limit": 1000 });
+        let lookup: history::GetHistory = serde_json::from_value(lookup).unwrap();
+        let page = block_on(self.engine.get(&Caller::default(), lookup)).unwrap();
+        serde_json::to_vec(&page).unwrap().len()
+    }
+
     pub fn instances(&self) -> Vec<Instance> {
         let caller = Caller::default();
         let page = self

@@ -134,3 +134,22 @@ fn timers_and_counts_refuse_what_is_not_of_their_type() {
     shop.advance("P1DT1M");
     assert_eq!(shop.answer(&sent), "late");
 }
+
+#[test]
+fn text_that_is_thrown_stays_text() {
+    let text = r#"<variable name="text" type="xsd:string"><from>'&lt;order xmlns="urn:shop"/>'</from></variable>"#;
+    let scope = format!(
+        r#"<scope><faultHandlers><catch {BY_ELEMENT}>{}</catch><catchAll>{}</catchAll></faultHandlers>
+           <throw faultName="s:oops" faultVariable="text"/></scope>"#,
+        say("'element'"),
+        say("'text'")
+    );
+    assert_eq!(answer_after(text, &scope), "text");
+}
+
+#[test]
+fn a_fault_of_no_namespace_is_not_the_standard_one_of_its_name() {
+    let throw = r#"<bpel:throw xmlns="" faultName="selectionFailure"/>"#;
+    let scope = format!(r#"<scope exitOnStandardFault="yes">{throw}</scope>"#);
+    assert_eq!(answer_after("", &scope), "fault {}selectionFailure");
+}

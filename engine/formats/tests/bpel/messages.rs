@@ -209,3 +209,49 @@ fn an_invoke_goes_where_its_partner_link_says() {
     shop.complete(job, Err(fault));
     assert_eq!(shop.answer(&sent), "sold out");
 }
+
+#[test]
+fn a_start_message_that_its_key_held_back_starts_an_instance_once_the_key_is_free() {
+    let join = r#"<receive partnerLink="client" operation="ask" variable="in" createInstance="yes">
+        <correlations><correlation set="id" initiate="join"/></correlations></receive>"#;
+    let steps = [
+        join,
+        &reply("ask", "'taken'", ""),
+        "<wait><for>'PT1M'</for></wait>",
+    ];
+    let shop = Shop::new(
+        "",
+        &format!("{SETS}<sequence>{}</sequence>", steps.concat()),
+    );
+    let sent = ["1", "1", "1"].map(|id| shop.send("ask", id));
+    for taken in 1..=3 {
+        let answers = sent.each_ref().map(|it| shop.answer(it));
+        assert_eq!(answers[..taken], ["taken"; 3][..taken]);
+        assert_eq!(answers[taken..], ["waiting"; 3][taken..]);
+        assert_eq!(shop.instances().len(), taken);
+        shop.advance("PT1M");
+    }
+}
+
+#[test]
+fn instances_share_a_set_that_finds_none_of_them_alone() {
+    let uses = |initiate: &str| {
+        format!(
+            r#"<correlations><correlation set="region" {initiate}/><correlation set="id" {initiate}/></correlations>"#
+        )
+    };
+    let content = format!(
+        r#"<correlationSets><correlationSet name="region" properties="s:region"/><correlationSet name="id" properties="s:id"/></correlationSets>
+        <sequence><receive partnerLink="client" operation="tell" variable="in" createInstance="yes">{}</receive>{}
+        <receive partnerLink="client" operation="ask" variable="in">{}</receive>{REPLY}</sequence>"#,
+        uses(r#"initiate="yes""#),
+        say("string($in.body/s:id)"),
+        uses("")
+    );
+    let shop = Shop::new("", &content);
+    assert_eq!(["1", "2"].map(|id| shop.call("tell", id)), ["delivered"; 2]);
+    assert_eq!(
+        ["3", "2", "1"].map(|id| shop.call("ask", id)),
+        ["waiting", "2", "1"]
+    );
+}

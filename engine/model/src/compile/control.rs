@@ -50,6 +50,11 @@ impl<'d> Compiler<'d> {
     pub(super) fn for_each(&mut self, for_each: &'d d::ForEach, at: At<'d>) -> NodeKind {
         let mut implicit = Vec::new();
         implicit.extend(Implicit::of(&for_each.item, "item", at));
+        if self.program.language.is_some() && for_each.list.is_none() {
+            // What is copied to a counter must stay a number, or it would no longer select by position.
+            let counter_type = Some("type {http://www.w3.org/2001/XMLSchema}unsignedInt");
+            implicit.iter_mut().for_each(|it| it.xml = counter_type);
+        }
         implicit.extend(Implicit::of(&for_each.index, "index", at));
         let body = self.body_with(&for_each.body, &implicit, "#repetition", at);
         NodeKind::ForEach(self.around_repetition(for_each, body, at))

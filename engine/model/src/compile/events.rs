@@ -346,6 +346,22 @@ impl<'d> Compiler<'d> {
         }
     }
 
+    pub(super) fn list_messages_of_sets(&mut self) {
+        let mut uses = Vec::new();
+        for (message, listener) in self.program.message_listeners() {
+            let finding = listener.correlate.iter();
+            let finding = finding.filter(|it| it.initiate != d::Initiate::Yes);
+            uses.extend(finding.map(|it| (it.set, message.clone())));
+        }
+        for (set, message) in uses {
+            let sets = &mut self.scope_mut(set.scope).correlation_sets;
+            let messages = &mut sets[set.slot as usize].messages;
+            if !messages.contains(&message) {
+                messages.push(message);
+            }
+        }
+    }
+
     fn correlation_set(&mut self, name: &'d str, at: At<'d>) -> Option<Declared> {
         let found = self.scopes().find_map(|(scope, _)| {
             let slot = *self.correlation_sets.get(&(scope, name))?;

@@ -62,6 +62,7 @@ pub fn compile(definition: &Definition) -> Compiled {
         compiler.resolve_starts(definition);
         compiler.pair_events();
         compiler.check_keyless_sets();
+        compiler.list_messages_of_sets();
         compiler.resolve_links();
         let graphs = compiler.resolve_graphs();
         let compensated = compiler.resolve_compensation();

@@ -128,6 +128,8 @@ impl<'d> Compiler<'d> {
             let compiled = CorrelationSet {
                 name: self.name(&set.name, at.key("name")),
                 key: self.optional_formula(&set.key, at.key("key")),
+                shared: set.shared,
+                messages: Vec::new(),
             };
             let sets = &mut self.scope_mut(node).correlation_sets;
             let slot = sets.len() as u32;

@@ -268,7 +268,7 @@ pub struct Timer {
     pub zone: Option<String>,
 }
 
-/// A key by which messages find the instance. No two running instances of a process share one.
+/// A key by which messages find the instance.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Read)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
@@ -277,6 +277,9 @@ pub struct CorrelationSet {
     /// The key, evaluated when the scope starts. By default a message initiates it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub key: Option<Expression>,
+    /// Several running instances of the process may have the same key, which by default they may not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shared: bool,
 }
 
 /// Ties a message to a correlation set.

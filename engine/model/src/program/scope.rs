@@ -51,6 +51,9 @@ pub struct CorrelationSet {
     pub name: Text,
     /// Sees all of the scope's variables.
     pub key: Option<Formula>,
+    pub shared: bool,
+    /// The messages that find their receiver by it.
+    pub messages: Vec<Text>,
 }
 
 #[derive(Debug)]

@@ -14,7 +14,7 @@ pub use commands::{
     SetVariables, StartInstance, SuspendInstance, TerminateInstance, TestConditions,
 };
 pub use keys::KeyClaim;
-pub(crate) use keys::{claim_name, set_name};
+pub(crate) use keys::{claim_name, is_shared, set_name};
 pub use queries::{
     ActivityInstance, GetActivities, GetInstance, GetOutcome, InstanceQuery, LiveActivity,
     LiveScope, LiveState, WaitingFor,

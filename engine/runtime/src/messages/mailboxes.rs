@@ -13,7 +13,7 @@ use super::{MessageRecord, MessageState};
 use crate::error::{Error, Result};
 use crate::history::MessageFlag;
 use crate::ids::{Id, WorkId};
-use crate::instances::{Failures, Stepped, claim_name, set_name};
+use crate::instances::{Failures, Stepped, claim_name, is_shared, set_name};
 use crate::limits::MAX_WAITING_MESSAGES;
 use crate::store::{Key, Kind, Namespace};
 use crate::transaction::Transaction;
@@ -112,7 +112,7 @@ impl Transaction<'_> {
             .into_iter()
             .map(|(position, key)| (&listener.correlate[position as usize], key))
             .collect();
-        let mailboxes = match keys.first() {
+        let mailboxes = match keys.iter().min_by_key(|(it, _)| is_shared(program, it.set)) {
             Some((correlation, key)) => vec![claim_name(&set_name(program, correlation.set), key)],
             None => {
                 let is_open = !listener.start && program.unaddressed_messages.contains(&name);

@@ -12,7 +12,7 @@ use super::{MessageRecord, MessageState};
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::Id;
 use crate::instances::{
-    Failures, InstanceRecord, KeyClaim, NewInstance, claim_name, first_variables, set_name,
+    Failures, InstanceRecord, NewInstance, claim_name, first_variables, set_name,
 };
 use crate::repository::Deployed;
 use crate::store::{Key, Namespace};
@@ -26,8 +26,8 @@ pub struct Route {
     pub starts: Vec<Text>,
     /// The ways in which any version of any process finds a key in it.
     pub keys: Vec<RouteKey>,
-    /// Some version of some process takes it without an address.
-    pub takes_unaddressed: bool,
+    /// The processes of which some version takes it without an address.
+    pub unaddressed: Vec<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,7 +66,11 @@ impl Transaction<'_> {
         }
         for (name, listener) in program.message_listeners() {
             self.edit_or_default(&route_key(&definition.tenant, name), |route: &mut Route| {
-                route.takes_unaddressed |= program.unaddressed_messages.contains(name);
+                if program.unaddressed_messages.contains(name)
+                    && !route.unaddressed.contains(&program.id)
+                {
+                    route.unaddressed.push(program.id.clone());
+                }
                 if listener.start {
                     set_start(route);
                 }
@@ -118,13 +122,9 @@ impl Transaction<'_> {
             let mailbox = key_of(&key.source, message).map(|found| claim_name(&key.set, &found));
             mailboxes.extend(mailbox.filter(|mailbox| !mailboxes.contains(mailbox)));
         }
-        let holders = mailboxes.iter().filter_map(|claim| {
-            self.get::<KeyClaim>(&Key::Named(
-                Namespace::Correlation,
-                tenant.clone(),
-                claim.clone(),
-            ))
-        });
+        let holders = mailboxes
+            .iter()
+            .filter_map(|claim| self.claimant(&tenant, claim));
         let belongs_to_instance = holders.count() > 0 || address.instance.is_some();
         mailboxes.extend(
             address
@@ -133,7 +133,8 @@ impl Transaction<'_> {
                 .or_else(|| address.business_key.as_ref().map(business_key_mailbox)),
         );
 
-        if route.takes_unaddressed && address.instance.is_none() && address.business_key.is_none() {
+        let is_open = route.unaddressed.iter().any(is_addressed);
+        if is_open && address.instance.is_none() && address.business_key.is_none() {
             mailboxes.push(UNADDRESSED.into());
         }
 
@@ -171,6 +172,34 @@ impl Transaction<'_> {
         }
     }
 
+    /// Routes again the messages that would have started an instance, had another not held their key.
+    pub(crate) fn start_held_back(&mut self, tenant: &Text, name: &Text, claim: &Text) -> Result {
+        let route = self.get::<Route>(&route_key(tenant, name));
+        if route.is_none_or(|route| route.starts.is_empty()) {
+            return Ok(());
+        }
+        for &id in &self.mailbox(tenant, name, claim).messages {
+            if self.claimant(tenant, claim).is_some() || self.is_lost() {
+                break;
+            }
+            let now = self.now;
+            let waiting = self.get::<MessageRecord>(&Key::Message(id)).filter(|it| {
+                it.state == MessageState::Waiting && it.expires_at.is_none_or(|it| it > now)
+            });
+            let Some(mut message) = waiting.map(Arc::unwrap_or_clone) else {
+                continue;
+            };
+            self.take_from_mailboxes(&message);
+            match self.route(&mut message, Failures::Record) {
+                Err(error) if error.code != ErrorCode::Storage => {
+                    self.give_up_on(message, &error.message);
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
+
     fn give_id(&mut self, message: &mut MessageRecord, is_persistent: bool) {
         if message.id == Id::default() {
             message.id = self.next_id_for(is_persistent);
@@ -199,6 +228,9 @@ impl Transaction<'_> {
             let id = self.start_instance(&definition, new, failures)?;
             (message.receiver, message.state) = (Some(id), MessageState::Delivered);
             message.expires_at = Some(self.message_expiry());
+            if !std::mem::take(&mut message.mailboxes).is_empty() {
+                self.conclude_message(message.clone());
+            }
             return Ok(());
         }
         new.is_for_message = true;

@@ -9,13 +9,15 @@ use axum::response::{IntoResponse, Response};
 use futures_util::future::Either;
 use serde_json::json;
 use tabane_model::Program;
+use tabane_runtime::instances::InstanceQuery;
+use tabane_runtime::limits::MAX_PAGE_SIZE;
 use tabane_runtime::messages::{Message, MessageState, SendMessage};
-use tabane_runtime::repository::GetDefinition;
-use tabane_runtime::{Caller, ErrorCode, Fault, Period, Result, Role, Value};
+use tabane_runtime::repository::{DefinitionQuery, GetDefinition};
+use tabane_runtime::{Caller, ErrorCode, Fault, Paging, Period, Result, Role, Value};
 use tabane_wsdl::soap::{self, Code, Incoming, Outgoing, Request};
 use tabane_wsdl::{PortType, SoapVersion};
 use tabane_xml::QName;
-use tabane_xmlexpr::{BPEL, Vocabulary, message_name, message_of, parts_of};
+use tabane_xmlexpr::{Vocabulary, message_name, message_of, parts_of, qualified_fault};
 use utoipa::openapi::path::ParameterIn;
 
 use super::conventions::*;
@@ -102,6 +104,34 @@ async fn program(call: &Call) -> Result<Arc<Program>> {
     Ok(call.outline(found.definition.id).await?.program)
 }
 
+/// The earlier versions that still have running instances, the newest first.
+async fn earlier_programs(call: &Call) -> Result<Vec<Arc<Program>>> {
+    let reader = Caller::system(call.caller().tenant.clone());
+    let versions = DefinitionQuery {
+        process: Some(call.text("id").into()),
+        ..DefinitionQuery::default()
+    };
+    let newest = |limit| Paging {
+        descending: true,
+        limit: Some(limit),
+        ..Paging::default()
+    };
+    let versions = call.engine().list(&reader, versions, newest(MAX_PAGE_SIZE));
+    let mut programs = Vec::new();
+    for version in versions.await?.items.iter().filter(|it| !it.latest) {
+        let running = InstanceQuery {
+            definition: Some(version.id),
+            ended: Some(false),
+            ..InstanceQuery::default()
+        };
+        let running = call.engine().list(&reader, running, newest(1)).await?;
+        if !running.items.is_empty() {
+            programs.push(call.outline(version.id).await?.program);
+        }
+    }
+    Ok(programs)
+}
+
 struct Served<'p> {
     vocabulary: &'p Vocabulary,
     /// Each port type with the name of its link. All of the process's, unless the path names one.
@@ -138,9 +168,7 @@ impl<'p> Served<'p> {
             .filter(|(_, it)| it.name == port_type.name);
         let named = offering.map(|&(link, _)| (link, message_name(link, &operation.name)));
         let mut named: Vec<_> = named.collect();
-        if named.len() > 1 {
-            named.retain(|(_, name)| program.message_listeners().any(|(it, _)| **it == **name));
-        }
+        named.retain(|(_, name)| program.message_listeners().any(|(it, _)| **it == **name));
         match &named[..] {
             [(_, name)] => Ok(name.clone()),
             [] => Err(format!("the process never takes {}", operation.name)),
@@ -169,28 +197,48 @@ async fn describe(call: Call, Wsdl(file): Wsdl) -> Result<Outgoing> {
     })
 }
 
-async fn serve(call: Call, Envelope(body): Envelope) -> Result<Either<Outgoing, Empty<202>>> {
-    let program = program(&call).await?;
-    let served = Served::new(&call, &program)?;
+/// A request with the name of its message, or the fault that refuses it.
+type Understood<'p> = Result<(Request<'p>, String), Outgoing>;
+
+fn understand<'p>(call: &Call, program: &'p Program, body: &[u8]) -> Result<Understood<'p>> {
+    let served = Served::new(call, program)?;
     let header = |name| call.parts().headers.get(name)?.to_str().ok();
     let incoming = Incoming {
         content_type: header("content-type").unwrap_or_default(),
         soap_action: header("soapaction").unwrap_or_default(),
-        body: &body,
+        body,
     };
-    let request = match Request::read(&served.vocabulary.services, &served.port_types(), incoming) {
-        Ok(request) => request,
-        Err(fault) => return Ok(Either::Left(fault.write())),
+    let request = Request::read(&served.vocabulary.services, &served.port_types(), incoming);
+    let named = request.and_then(|request| match served.message(&request, program) {
+        Ok(name) => Ok((request, name)),
+        Err(problem) => Err(soap::Fault::new(
+            request.call.version,
+            Code::Sender,
+            problem,
+        )),
+    });
+    Ok(named.map_err(|fault| fault.write()))
+}
+
+async fn serve(call: Call, Envelope(body): Envelope) -> Result<Either<Outgoing, Empty<202>>> {
+    let program = program(&call).await?;
+    let mut understood = understand(&call, &program, &body);
+    let earlier;
+    // Instances may be waiting for an operation that the latest version no longer has.
+    if !matches!(understood, Ok(Ok(_))) {
+        earlier = earlier_programs(&call).await?;
+        let mut attempts = earlier.iter().map(|it| understand(&call, it, &body));
+        understood = (attempts.find(|it| matches!(it, Ok(Ok(_))))).unwrap_or(understood);
+    }
+    let (request, name) = match understood? {
+        Ok(understood) => understood,
+        Err(fault) => return Ok(Either::Left(fault)),
     };
     let version = request.call.version;
     let refuse = |code, reason: String| {
         Ok(Either::Left(
             soap::Fault::new(version, code, reason).write(),
         ))
-    };
-    let name = match served.message(&request, &program) {
-        Ok(name) => name,
-        Err(problem) => return refuse(Code::Sender, problem),
     };
     let is_answered = request.call.operation.output.is_some();
     let sending = call.execute(SendMessage {
@@ -238,18 +286,12 @@ fn unanswered(Message { id, instance, .. }: &Message) -> String {
 }
 
 fn to_soap(fault: &Fault, version: SoapVersion) -> soap::Fault {
-    let name = match fault.name.parse::<QName>() {
-        Ok(name) if tabane_bpel::syntax::STANDARD_FAULTS.contains(&&*fault.name) => {
-            QName::new(BPEL, name.local)
-        }
-        parsed => parsed.unwrap_or_else(|_| QName::new("", &*fault.name)),
-    };
     let parts = parts_of(&fault.data);
     let data = parts
         .iter()
         .map(|(_, xml)| &**xml)
         .chain(Value::as_str(&fault.data));
-    let mut written = soap::Fault::named(version, &name, data);
+    let mut written = soap::Fault::named(version, &qualified_fault(&fault.name), data);
     if let Some(message) = &fault.message {
         written.reason += &format!(": {message}");
     }

@@ -71,10 +71,7 @@ impl Services {
             Ok(Reply::Undeclared(fault)) => {
                 let detail = fault.detail.first();
                 Outcome::Fault(Fault {
-                    name: detail
-                        .map_or(&fault.code, |(name, _)| name)
-                        .to_string()
-                        .into(),
+                    name: fault_name(detail.map_or(&fault.code, |(name, _)| name)).into(),
                     message: Some(self.redact(&fault.reason).into()),
                     data: detail.map_or(Value::Null, |(_, xml)| self.redact(xml).into()),
                 })

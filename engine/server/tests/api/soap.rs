@@ -172,3 +172,30 @@ async fn bad_requests_and_bad_processes_are_told_why() {
     let expected = json!({ "code": "SA00023", "file": "a/quote.bpel", "position": { "line": 12, "column": 5 } });
     assert_has(&refusal["diagnostics"][0], expected);
 }
+
+#[tokio::test]
+async fn an_operation_is_served_while_an_earlier_version_waits_for_it() {
+    let api = Api::start().await;
+    let again = r#"<receive partnerLink="buyer" operation="again" variable="refusal"/></sequence></process>"#;
+    let waiting = QUOTE.replace("</sequence>\n</process>", again);
+    let operation =
+        r#"<operation name="again"><input message="q:TooMany"/></operation></portType>"#;
+    let wider = QUOTE_WSDL.replace("</portType>", operation);
+    let deploy = async |process: &str, wsdl: &str| {
+        let files = [
+            ("quote.bpel", process.as_bytes()),
+            ("quote.wsdl", wsdl.as_bytes()),
+        ];
+        api.upload("", "quote.zip", zipped(&files), 201).await;
+    };
+    deploy(&waiting, &wider).await;
+    let quote =
+        r#"<q:quote xmlns:q="urn:example:quote"><item>tea</item><count>2</count></q:quote>"#;
+    assert_eq!(post(&api, "/soap/quote", quote).await.0, 200);
+    deploy(QUOTE, QUOTE_WSDL).await;
+
+    let again = r#"<q:largest xmlns:q="urn:example:quote">1</q:largest>"#;
+    assert_eq!(post(&api, "/soap/quote", again).await, (202, String::new()));
+    assert_eq!(api.get("/runtime/process-instances").await["total"], 0);
+    assert_eq!(post(&api, "/soap/quote", again).await.0, 500);
+}

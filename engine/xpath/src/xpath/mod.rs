@@ -80,6 +80,11 @@ impl XPath {
         self.uses_context_node
     }
 
+    /// Whether it is one path from the context node or from the root, and nothing else.
+    pub fn is_location_path(&self) -> bool {
+        matches!(self.expr, Expr::Path(Start::Context | Start::Root, _))
+    }
+
     /// The index of the variable that it is, or that its path starts at.
     pub fn leading_variable(&self) -> Option<usize> {
         let mut expr = &self.expr;

@@ -36,8 +36,8 @@ struct Uses {
 
 pub(super) fn parse(source: &str, namespace_of: &dyn Fn(&str) -> Option<String>) -> Parsed<XPath> {
     if source.len() > MAX_EXPRESSION_BYTES {
-        let limit = MAX_EXPRESSION_BYTES >> 10;
-        let message = format!("the expression is longer than {limit} KiB");
+        let limit = MAX_EXPRESSION_BYTES >> 20;
+        let message = format!("the expression is longer than {limit} MiB");
         return Err(SyntaxError::new(message, 0..source.len()));
     }
     let (token, span) = token(source, 0)?;

@@ -139,7 +139,7 @@ fn nesting_is_limited_within_a_small_stack() {
         }
         assert_eq!(outcome(None, &format!("0{}", "+1".repeat(30_000))), "30000");
         assert_eq!(outcome(None, &format!("{}1", "-".repeat(30_001))), "-1");
-        assert!(outcome(None, &"1+".repeat(40_000)).ends_with("longer than 64 KiB"));
+        assert!(outcome(None, &"1+".repeat(600_000)).ends_with("longer than 1 MiB"));
     });
 }
 

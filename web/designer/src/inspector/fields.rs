@@ -209,6 +209,7 @@ mod table {
         field("/correlationSets", "Correlation sets", List("Correlation set", r#"{"name":""}"#, &[
             typed("/name", "Name", Code, "order").required(),
             typed("/key", "Key", Code, "From a message"),
+            check("/shared", "Instances may share a key"),
         ])).advanced(),
         check("/open", "Keep undeclared variables").advanced(),
         check("/captures", "Keep what is written inside it").advanced(),

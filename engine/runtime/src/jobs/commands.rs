@@ -74,7 +74,8 @@ impl AcquireJobs {
     }
 }
 
-struct LeaseJobs(AcquireJobs, Vec<WorkId>);
+/// Leases those of some jobs that are ready, and is refused if none is.
+pub struct LeaseJobs(pub AcquireJobs, pub Vec<WorkId>);
 
 impl Command for LeaseJobs {
     type Output = Vec<Assignment>;

@@ -12,7 +12,8 @@ mod overrides;
 mod own;
 
 pub use commands::{
-    AcquireJobs, CompleteJob, CompleteJobs, ExtendLease, FailJob, GetJob, JobQuery, ReleaseJob,
+    AcquireJobs, CompleteJob, CompleteJobs, ExtendLease, FailJob, GetJob, JobQuery, LeaseJobs,
+    ReleaseJob,
 };
 pub use overrides::{FailJobWithRetries, FaultJobWithVariables};
 pub(crate) use own::OwnJobs;

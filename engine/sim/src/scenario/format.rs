@@ -25,14 +25,14 @@ pub struct Scenario {
     /// What the clock reads at first. By default, Monday 2030-01-07 at 09:00 UTC.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start_time: Option<Timestamp>,
-    /// Services that answer by themselves, by topic.
+    /// Services that answer by themselves, by topic or by `topic@activity`.
     #[serde(default, skip_serializing_if = "Mocks::is_empty")]
     pub mocks: Mocks,
     /// What is done, in order.
     pub steps: Vec<Step>,
 }
 
-/// By topic. Without a mock, a job waits for a step.
+/// By topic, or by `topic@activity` for one activity alone. Without a mock, a job waits for a step.
 pub type Mocks = BTreeMap<Text, Option<Mock>>;
 
 /// How a service answers.

@@ -4,7 +4,7 @@
 //! engine's store, and outlives whoever served it.
 
 use tabane_runtime::jobs::{
-    AcquireJobs, CompleteJob, FailJob, Job, JobQuery, JobState, ReleaseJob,
+    AcquireJobs, CompleteJob, FailJob, Job, JobQuery, JobState, LeaseJobs, ReleaseJob,
 };
 use tabane_runtime::{ErrorCode, Period, Result, Text, Timestamp};
 
@@ -14,6 +14,13 @@ use super::stage::Stage;
 const WORKER: &str = "mock until ";
 const JOBS_AT_ONCE: u32 = 1_000;
 
+impl Mock {
+    /// The key of the mock that answers for one activity alone.
+    pub fn key_for(topic: &str, activity: &str) -> Text {
+        format!("{topic}@{activity}").into()
+    }
+}
+
 impl Stage {
     /// Does some of what is due now, and says whether there was any.
     pub async fn work(&self, mocks: &Mocks) -> Result<bool> {
@@ -22,13 +29,20 @@ impl Stage {
             return self.engine.tick().await.map(|_| true);
         }
         let mut has_worked = false;
-        for (topic, mock) in mocks {
-            if let Some(mock) = mock {
-                has_worked |= self.take_jobs(topic, mock).await?;
+        let active = (mocks.iter()).filter_map(|(key, mock)| Some((key, mock.as_ref()?)));
+        for (key, mock) in active.clone() {
+            if let Some((topic, activity)) = key.rsplit_once('@') {
+                has_worked |= self.take_jobs_of(topic, activity, mock).await?;
             }
         }
+        for (topic, mock) in active {
+            let request = self.request(topic, mock)?;
+            let taken = self.engine.acquire_jobs(&self.caller, None, request);
+            has_worked |= !taken.await?.is_empty();
+        }
         for (due, job) in self.mocked_jobs().await? {
-            let mock = mocks.get(&job.topic).and_then(Option::as_ref);
+            let keys = [&Mock::key_for(&job.topic, &job.activity), &job.topic];
+            let mock = keys.into_iter().find_map(|key| mocks.get(key)?.as_ref());
             if due <= now || mock.is_none() {
                 has_worked = true;
                 match self.answer(job, mock).await {
@@ -73,23 +87,37 @@ impl Stage {
             .collect())
     }
 
-    async fn take_jobs(&self, topic: &Text, mock: &Mock) -> Result<bool> {
+    async fn take_jobs_of(&self, topic: &str, activity: &str, mock: &Mock) -> Result<bool> {
+        let ready = JobQuery {
+            topic: Some(topic.into()),
+            activity: Some(activity.into()),
+            state: Some(JobState::Ready),
+            ..JobQuery::default()
+        };
+        let jobs: Vec<_> = self.all(ready).await?.iter().map(|job| job.id).collect();
+        if jobs.is_empty() {
+            return Ok(false);
+        }
+        let lease = LeaseJobs(self.request(topic, mock)?, jobs);
+        match self.execute(lease).await {
+            // Another engine was quicker.
+            Err(error) if error.code == ErrorCode::NotFound => Ok(false),
+            outcome => outcome.map(|_| true),
+        }
+    }
+
+    fn request(&self, topic: &str, mock: &Mock) -> Result<AcquireJobs> {
         let now = self.now();
         let due = mock
             .delay
             .as_ref()
             .map_or(Ok(now), |delay| delay.after(now))?;
-        let request = AcquireJobs {
-            topic: topic.clone(),
+        Ok(AcquireJobs {
+            topic: topic.into(),
             worker: format!("{WORKER}{due}").into(),
             limit: Some(JOBS_AT_ONCE),
             lease: Some(Period::from_millis(due.millis() - now.millis() + 1)),
-        };
-        let taken = self
-            .engine
-            .acquire_jobs(&self.caller, None, request)
-            .await?;
-        Ok(!taken.is_empty())
+        })
     }
 
     async fn answer(&self, job: Job, mock: Option<&Mock>) -> Result {

@@ -322,18 +322,21 @@ impl Player {
 
     /// The topics that have mocks, though no activity can call them.
     pub fn idle_mocks(&self) -> Vec<Text> {
-        let calls = |node: &Node, topic: &Text| match &node.kind {
+        let calls = |node: &Node, topic: &str| match &node.kind {
             NodeKind::Invoke(invoke) => invoke
                 .topic
                 .expression
                 .constant()
-                .is_none_or(|own| own.to_text() == *topic),
-            NodeKind::Function(function) => function.function == *topic,
+                .is_none_or(|own| *own.to_text() == *topic),
+            NodeKind::Function(function) => *function.function == *topic,
             _ => false,
         };
-        let topics = self.mocks.keys();
-        topics
-            .filter(|topic| !self.nodes().any(|node| calls(node, topic)))
+        let answers = |key: &str, node: &Node| {
+            let is_own = |(topic, id): (&str, &str)| *node.id == *id && calls(node, topic);
+            calls(node, key) || key.rsplit_once('@').is_some_and(is_own)
+        };
+        let keys = self.mocks.keys();
+        keys.filter(|key| !self.nodes().any(|node| answers(key, node)))
             .cloned()
             .collect()
     }

@@ -154,6 +154,24 @@ fn a_slow_mock_runs_into_the_timeout_and_a_flaky_one_is_retried() {
 }
 
 #[test]
+fn a_mock_for_one_activity_goes_before_that_of_its_topic() {
+    let call = |id| json!({ "id": id, "kind": "invoke", "topic": "post" });
+    pass(
+        &[process(json!([
+            call("first"),
+            call("second"),
+            call("third")
+        ]))],
+        json!([
+            { "mocks": { "post@first": { "data": { "id": 1 } }, "post@third": { "delay": "PT1M", "data": { "id": 3 } } } },
+            { "start": "p", "expect": { "waiting": ["second"], "variables": { "id": 1 } } },
+            { "mocks": { "post": { "data": { "id": 2 } } }, "expect": { "waiting": ["third"], "variables": { "id": 2 } } },
+            { "wait": "PT1M", "expect": { "state": "Completed", "variables": { "id": 3 } } },
+        ]),
+    );
+}
+
+#[test]
 fn a_mock_may_take_days_or_be_removed_meanwhile() {
     let definition = [process(
         json!([{ "id": "post", "kind": "function", "function": "post" }]),

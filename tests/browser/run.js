@@ -34,7 +34,7 @@ export async function expectStates(page, states) {
 export async function submit(page, name, buttonName, values = {}) {
   const scope = typeof name === "string" ? card(page, name) : name;
   for (const [label, value] of Object.entries(values)) {
-    const input = scope.getByLabel(label, { exact: true }).and(page.locator("input, select"));
+    const input = scope.getByLabel(label, { exact: true }).and(page.locator("input, select, textarea"));
     await input.waitFor({ state: "attached" });
     if (!(await input.isVisible())) await scope.locator("details", { has: page.getByLabel(label, { exact: true }) }).last().locator("summary").first().click();
     if (typeof value === "boolean") await input.setChecked(value);

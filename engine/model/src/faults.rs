@@ -1,6 +1,6 @@
 //! The faults that the engine itself throws. They are those of WS-BPEL 2.0.
 
-const STANDARD_FAULTS: &str = "ambiguousReceive completionConditionFailure conflictingReceive conflictingRequest \
+pub const STANDARD_FAULTS: &str = "ambiguousReceive completionConditionFailure conflictingReceive conflictingRequest \
     correlationViolation invalidBranchCondition invalidExpressionValue invalidVariables joinFailure \
     mismatchedAssignmentFailure missingReply missingRequest scopeInitializationFailure selectionFailure \
     subLanguageExecutionFault uninitializedPartnerRole uninitializedVariable unsupportedReference \

@@ -16,7 +16,7 @@ pub use compile::digraph::Digraph;
 pub use compile::{Compiled, XmlSupport, compile, parse_key};
 pub use definition::Definition;
 pub use diagnostic::{Diagnostic, Position, Quoted, Severity};
-pub use faults::is_standard_fault;
+pub use faults::{STANDARD_FAULTS, is_standard_fault};
 pub use json::{JsonFile, decode};
 pub use program::Program;
 #[cfg(feature = "schema")]

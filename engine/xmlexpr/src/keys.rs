@@ -13,7 +13,7 @@ use crate::faults::EXECUTION;
 use crate::sources::{declare_namespace, split_declarations};
 
 /// No expression of our own language starts so.
-const MARK: &str = "xpath: ";
+pub const MARK: &str = "xpath: ";
 
 pub fn standing_alone(source: &str, compiled: &Compiled) -> String {
     let namespaces = compiled.uses.namespaces.iter();

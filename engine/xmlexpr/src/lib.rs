@@ -4,6 +4,7 @@
 //! text for each part. A value of a simple type is an ordinary value, and a partner is its address.
 //! `docs/bpel.md` lists the functions.
 
+mod authoring;
 mod compiling;
 mod copying;
 mod endpoints;
@@ -11,6 +12,7 @@ mod faults;
 mod forms;
 mod functions;
 mod keys;
+mod mentions;
 mod messages;
 mod parsing;
 mod results;
@@ -20,8 +22,9 @@ mod stylesheets;
 mod vocabulary;
 
 pub use keys::key_kind;
+pub use mentions::{Mentions, mentions};
 pub use messages::*;
-pub use sources::{declare_namespace, quote_query, quote_text};
+pub use sources::{declare_namespace, quote_query, quote_text, split_declarations};
 pub use stylesheets::{LoadedStylesheet, Unusable, load_stylesheet};
 pub use vocabulary::Vocabulary;
 

@@ -25,7 +25,7 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub(crate) fn new(xml: &Xml) -> Result<Self, String> {
+    pub fn new(xml: &Xml) -> Result<Self, String> {
         let mut files = Files::default();
         for (path, text) in &xml.files {
             files.insert_text(path, text.to_owned());
@@ -66,12 +66,22 @@ impl Vocabulary {
     }
 
     /// Reads `prefix:local` or `{namespace}local`.
-    pub(crate) fn name(&self, written: &str) -> Result<QName, String> {
+    pub fn name(&self, written: &str) -> Result<QName, String> {
         if written.starts_with('{') {
             return written.parse();
         }
         QName::resolve(written, |prefix| self.namespace(prefix))
             .ok_or_else(|| format!("`{written:.80}` is not a name with a known prefix"))
+    }
+
+    /// Writes a name so that [`Self::name`] reads it, with a prefix if its namespace has one.
+    pub fn written(&self, name: &QName) -> String {
+        let own = self.namespaces.keys().map(String::as_str);
+        let mut prefixes = own.chain(USUAL_PREFIXES.map(|(prefix, _)| prefix));
+        match prefixes.find(|prefix| self.namespace(prefix) == Some(&name.namespace)) {
+            Some(prefix) => format!("{prefix}:{}", name.local),
+            None => name.to_string(),
+        }
     }
 
     pub(crate) fn stylesheet(&self, uri: &str) -> Result<Arc<Stylesheet>, Unusable> {

@@ -168,6 +168,7 @@ static GENERAL: &[Command] = &[
     general("new", "New blank process", "", |studio, _| library::start_blank(studio)),
     general("new", "New BPMN diagram", "", |studio, _| studio.with_part(parts::start_bpmn(studio))),
     general("open", "Open a file", "Ctrl+O", |studio, _| files::choose(studio)),
+    general("open", "Open a folder", "", |studio, _| files::choose_folder(studio)),
     general("save", "Save file", "Ctrl+S", |studio, _| files::save(studio)),
     general("image", "Export SVG", "", |studio, _| studio.open_extra(Extra::ExportSvg)),
     general("save", "Export as BPMN", "", |studio, _| studio.with_part(parts::export_bpmn(studio))),

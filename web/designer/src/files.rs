@@ -1,20 +1,24 @@
-//! Opening and saving `*.tabane.json` and BPMN files.
+//! Opening and saving files.
+
+use std::sync::Arc;
 
 use gloo::file::{Blob, File, ObjectUrl};
 use gloo::timers::callback::Timeout;
+use js_sys::{Array, Reflect};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use wasm_bindgen::JsCast;
-use web_sys::{FileList, HtmlElement, HtmlInputElement};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{DragEvent, FileList, HtmlElement, HtmlInputElement};
 
 use crate::Studio;
 use crate::document::Document;
 use crate::layout::{Arrangement, svg};
 use crate::parts::{self, Extra, Purpose};
 use crate::studio::Notice;
-use crate::widgets::on_window;
+use crate::widgets::{call, on_window};
 
 const MOST_REASONS: usize = 20;
+const ACCEPTED: &str = ".json,.bpmn,.bpmn2,.xml,.bpel,.wsdl,.xsd,.xsl,.xslt,.zip,.bar";
 
 pub const EXAMPLE: &[u8] = include_bytes!("../../../examples/expense.tabane.json");
 
@@ -50,7 +54,7 @@ pub fn export(studio: Studio) {
 pub fn download(name: &str, content: &(impl AsRef<[u8]> + ?Sized)) {
     let media_type = if name.ends_with(".svg") {
         "image/svg+xml"
-    } else if parts::is_xml_file(name) {
+    } else if parts::is_xml_file(name) || parts::is_bundled_file(name) {
         "application/xml"
     } else {
         "application/json"
@@ -73,26 +77,77 @@ pub fn choose(studio: Studio) {
         .inspect(|input| input.click());
 }
 
+pub fn choose_folder(studio: Studio) {
+    if let Some(input) = studio.find("input[type=file].folder") {
+        input.set_attribute("webkitdirectory", "").ok();
+        input.click();
+    }
+}
+
 pub fn choose_to_compare(studio: Studio) {
     studio
         .find("input[type=file].to-compare")
         .inspect(|input| input.click());
 }
 
-/// What is done with a file that has been read, and with its name.
-type Use = fn(Studio, Document, String);
-
-fn open(studio: Studio, document: Document, name: String) {
-    studio.load(document, format!("Opened {name}."));
+/// What a process that has been read is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Open,
+    Compare,
 }
 
-fn read(studio: Studio, files: Option<FileList>, then: Use) {
-    let Some(files) = files.filter(|files| files.length() > 0) else {
-        return;
-    };
-    let Some(file) = files.get(0).filter(|_| files.length() == 1).map(File::from) else {
-        return studio.tell("Drop one file at a time.".into());
-    };
+impl Use {
+    pub fn conclude(self, studio: Studio, name: String, read: Result<Document, Vec<String>>) {
+        match (read, self) {
+            (Ok(document), Self::Open) => studio.load(document, format!("Opened {name}.")),
+            (Ok(old), Self::Compare) => studio.open_extra(Extra::Compare(old, name)),
+            (Err(mut details), _) => {
+                if details.len() > MOST_REASONS {
+                    let more = details.split_off(MOST_REASONS).len();
+                    details.push(format!("And {more} more."));
+                }
+                let text = format!("{name} cannot be opened. Your draft is unchanged.");
+                studio.notice.set(Some(Notice::failure(text, details)));
+            }
+        }
+    }
+}
+
+/// What has been chosen or dropped.
+pub struct Picked {
+    pub files: Vec<web_sys::File>,
+    /// Each is a `FileSystemDirectoryEntry`.
+    pub folders: Vec<JsValue>,
+}
+
+impl Picked {
+    fn of(list: Option<FileList>) -> Option<Self> {
+        let list = list.filter(|list| list.length() > 0)?;
+        let files = (0..list.length()).filter_map(|it| list.get(it)).collect();
+        let folders = Vec::new();
+        Some(Self { files, folders })
+    }
+
+    /// Folders can be asked for only during the event.
+    pub fn dropped(event: &DragEvent) -> Option<Self> {
+        let transfer = event.data_transfer()?;
+        let mut picked = Self::of(transfer.files())?;
+        event.prevent_default();
+        for item in Array::from(&Reflect::get(&transfer, &"items".into()).ok()?) {
+            let entry = call(&item, "webkitGetAsEntry", &[]);
+            (picked.folders).extend(entry.filter(|it| call(it, "createReader", &[]).is_some()));
+        }
+        Some(picked)
+    }
+}
+
+fn read(studio: Studio, mut picked: Picked, purpose: Use) {
+    let is_alone = picked.files.len() == 1 && picked.folders.is_empty();
+    if !is_alone || parts::is_bundled_file(&picked.files[0].name()) {
+        return studio.with_part(parts::open_bundle(studio, picked, purpose));
+    }
+    let file = File::from(picked.files.remove(0));
     spawn_local(async move {
         // One byte over the limit is enough for the reader to refuse it.
         let limit = if parts::is_xml_file(&file.name()) {
@@ -111,17 +166,7 @@ fn read(studio: Studio, files: Option<FileList>, then: Use) {
             Ok(bytes) => parts::open(&file.name(), &bytes).await,
             Err(details) => Err(details),
         };
-        match opened {
-            Ok(document) => then(studio, document, file.name()),
-            Err(mut details) => {
-                if details.len() > MOST_REASONS {
-                    let more = details.split_off(MOST_REASONS).len();
-                    details.push(format!("And {more} more."));
-                }
-                let text = format!("{} cannot be opened. Your draft is unchanged.", file.name());
-                studio.notice.set(Some(Notice::failure(text, details)));
-            }
-        }
+        purpose.conclude(studio, file.name(), opened);
     });
 }
 
@@ -129,31 +174,27 @@ fn read(studio: Studio, files: Option<FileList>, then: Use) {
 pub fn input(studio: Studio) -> AnyView {
     on_window(leptos::ev::dragover, |event| event.prevent_default());
     on_window(leptos::ev::drop, move |event| {
-        let files = event
-            .data_transfer()
-            .and_then(|transfer| transfer.files())
-            .filter(|files| files.length() > 0);
-        if files.is_some() {
-            event.prevent_default();
-            read(studio, files, open);
+        if let Some(picked) = Picked::dropped(&event) {
+            read(studio, picked, Use::Open);
         }
     });
-    vec![
-        file_input(studio, "to-open", open),
-        file_input(studio, "to-compare", |studio, old, name| {
-            studio.open_extra(Extra::Compare(old, name))
-        }),
-    ]
-    .into_any()
+    let inputs = [
+        ("to-open", Use::Open),
+        ("to-compare", Use::Compare),
+        ("folder", Use::Open),
+    ];
+    let input =
+        |(class, purpose)| file_input(class, Arc::new(move |picked| read(studio, picked, purpose)));
+    Vec::from(inputs.map(input)).into_any()
 }
 
-fn file_input(studio: Studio, class: &'static str, then: Use) -> AnyView {
+pub fn file_input(class: &'static str, take: Arc<dyn Fn(Picked) + Send + Sync>) -> AnyView {
     let on_change = move |event: web_sys::Event| {
         let input = event_target::<HtmlInputElement>(&event);
-        read(studio, input.files(), then);
+        Picked::of(input.files()).map(&*take);
         // Choosing the same file again has to count as a change.
         input.set_value("");
     };
-    view! { <input type="file" class=class accept=".json,.bpmn,.bpmn2,.xml" hidden on:change=on_change /> }
+    view! { <input type="file" class=class accept=ACCEPTED multiple hidden on:change=on_change /> }
         .into_any()
 }

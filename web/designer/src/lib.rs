@@ -5,6 +5,7 @@
 
 mod app;
 mod bar;
+mod bpel;
 pub mod bpmn;
 mod canvas;
 mod capacity;
@@ -34,6 +35,7 @@ mod source;
 mod storage;
 mod studio;
 pub mod widgets;
+pub mod xml;
 
 pub use app::log_panics;
 pub use studio::{Mode, Panel, Studio};

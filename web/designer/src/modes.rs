@@ -22,6 +22,7 @@ impl Studio {
         self.wanted_mode.set_value(RUN);
         self.with_part(async move {
             parts::fetch_run().await?;
+            parts::prepare_for(&self.draft()).await?;
             if self.wanted_mode.get_value() == RUN {
                 parts::open_run(self, purpose).await?;
             }
@@ -33,6 +34,7 @@ impl Studio {
         self.wanted_mode.set_value(CAPACITY);
         self.with_part(async move {
             parts::fetch_capacity().await?;
+            parts::prepare_for(&self.draft()).await?;
             if self.wanted_mode.get_value() == CAPACITY {
                 parts::open_capacity(self).await?;
             }

@@ -247,7 +247,14 @@ fn variables(studio: Studio) -> AnyView {
     let process = move || studio.current().root().key;
     let entry = move |(index, variable): (usize, &serde_json::Value)| {
         let name = variable["name"].as_str().unwrap_or_default();
-        let kind = inspector::type_in_words(variable).to_lowercase();
+        let kind = match variable["xml"].as_str() {
+            Some(simple) if simple.starts_with("type ") => simple.rsplit([' ', ':', '}']).next(),
+            xml => xml.and_then(|xml| xml.split(' ').next()),
+        };
+        let kind = kind.map_or_else(
+            || inspector::type_in_words(variable).to_lowercase(),
+            Into::into,
+        );
         let pointer = move || format!("/variables/{index}/name");
         let content = vec![span("code", name.into()), span("hint", kind)];
         let edit = Arc::new(move || studio.inspect(process(), &pointer()));

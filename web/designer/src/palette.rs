@@ -97,12 +97,16 @@ impl Studio {
                 "Or type a whole step: `task Review @legal`, `if amount > 1000`. Shift+Enter goes on to the next.",
             ),
         };
+        let help = match document.has_xml {
+            true => "Or type a condition in XPath: `if $order.total > 1000`, `while $tries < 3`.",
+            false => help,
+        };
         let plain = |kind: Kind| {
             let about = kind.about();
             Choice {
                 alias: about.name,
                 ..self.choice(
-                    Sketch::of(kind),
+                    Sketch::of(kind).for_use_in(&document),
                     place,
                     about.label.into(),
                     about.purpose.into(),
@@ -114,7 +118,7 @@ impl Studio {
             choices.insert(
                 1,
                 self.choice(
-                    Sketch::approval(),
+                    Sketch::approval().for_use_in(&document),
                     place,
                     "Approval".into(),
                     "A task that asks for yes or no".into(),
@@ -124,6 +128,7 @@ impl Studio {
         let read = move |line: &str| {
             let sketches = Sketch::read(line)
                 .into_iter()
+                .map(|sketch| sketch.for_use_in(&document))
                 .filter(|sketch| place.takes(&document, sketch.kind));
             let choice = |sketch: Sketch| {
                 let mut hint = vec![sketch.gist()];

@@ -13,7 +13,7 @@ use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use crate::document::Document;
 use crate::studio::PanelView;
-use crate::{Studio, bpmn, capacity, comparison, embedding, files, library, run, source};
+use crate::{Studio, bpel, bpmn, capacity, comparison, embedding, files, library, run, source};
 
 pub const UNAVAILABLE: &str =
     "A part of the designer could not be downloaded. Check the connection, and try again.";
@@ -52,8 +52,13 @@ pub async fn simulate(
     csv: Option<String>,
     progress: Function,
 ) -> Result<String, String> {
-    let answer = answer_load(&definition, &load, csv, &progress).await;
-    answer.map_err(|_| UNAVAILABLE.into())
+    let answer = async {
+        if let Ok(document) = Document::from_draft(&definition) {
+            prepare_for(&document).await?;
+        }
+        answer_load(&definition, &load, csv, &progress).await
+    };
+    answer.await.map_err(|_| UNAVAILABLE.into())
 }
 
 #[wasm_split(capacity, fallible)]
@@ -91,6 +96,34 @@ pub fn start_bpmn(studio: Studio) -> Fetched {
 pub fn export_bpmn(studio: Studio) -> Fetched {
     bpmn::export(studio);
     Ok(())
+}
+
+#[wasm_split(bpel, fallible)]
+pub fn install_xml() -> Fetched {
+    bpel::install();
+    Ok(())
+}
+
+/// Gets XPath and WSDL, if a document needs them.
+pub async fn prepare_for(document: &Document) -> Fetched {
+    match document.lacks_xml_tools() {
+        true => install_xml().await,
+        false => Ok(()),
+    }
+}
+
+/// Opens a BPEL process, an archive, a folder or several files.
+#[wasm_split(bpel, fallible)]
+pub fn open_bundle(studio: Studio, picked: files::Picked, purpose: files::Use) -> Fetched {
+    bpel::install();
+    bpel::open(studio, picked, purpose);
+    Ok(())
+}
+
+#[wasm_split(bpel, fallible)]
+fn open_bpel(name: &str, bytes: &[u8]) -> Fetched<Result<Document, Vec<String>>> {
+    bpel::install();
+    Ok(bpel::open_one(name, bytes))
 }
 
 /// What many visits do without.
@@ -140,13 +173,30 @@ pub fn is_xml_file(name: &str) -> bool {
     tabane_bpmn::is_bpmn_name(name) || name.to_ascii_lowercase().ends_with(".xml")
 }
 
+/// Whether it is a BPEL process, what one imports, or an archive.
+pub fn is_bundled_file(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let endings = [".bpel", ".wsdl", ".xsd", ".xsl", ".xslt", ".zip", ".bar"];
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// A document is of use without XPath. Validation tries again to get that, and says so if it cannot.
+async fn prepared<E>(read: Result<Document, E>) -> Result<Document, E> {
+    if let Ok(document) = &read {
+        prepare_for(document).await.ok();
+    }
+    read
+}
+
 /// Reads a file of any format, which its name tells.
 pub async fn open(name: &str, bytes: &[u8]) -> Result<Document, Vec<String>> {
     if is_xml_file(name) {
         let opened = open_bpmn(name, bytes).await;
         opened.map_err(|_| vec![UNAVAILABLE.into()])?
+    } else if is_bundled_file(name) {
+        (open_bpel(name, bytes).await).map_err(|_| vec![UNAVAILABLE.into()])?
     } else {
-        Document::open(bytes)
+        prepared(Document::open(bytes)).await
     }
 }
 
@@ -156,7 +206,7 @@ pub async fn open_text(text: &str) -> Result<Document, Vec<String>> {
     match text.trim_start().chars().next() {
         None => Ok(Document::blank()),
         Some('<') => (open_bpmn_text(text).await).map_err(|_| vec![UNAVAILABLE.into()])?,
-        Some(_) => Document::open(text.as_bytes()),
+        Some(_) => prepared(Document::open(text.as_bytes())).await,
     }
 }
 
@@ -164,7 +214,7 @@ pub async fn open_text(text: &str) -> Result<Document, Vec<String>> {
 pub async fn restore(stored: &str) -> Fetched<Result<Document, String>> {
     match stored.strip_prefix(STORED_BPMN) {
         Some(stored) => restore_bpmn(stored).await,
-        None => Ok(Document::from_draft(stored)),
+        None => Ok(prepared(Document::from_draft(stored)).await),
     }
 }
 

@@ -8,9 +8,9 @@ use leptos::prelude::*;
 use tabane_expr::is_identifier;
 use tabane_model::Diagnostic;
 
-use crate::Studio;
 use crate::document::{Document, Key, count};
 use crate::widgets::{button, div, dynamic, effect_with, icon, prose, span};
+use crate::{Studio, parts};
 
 const MOST_LISTED: usize = 200;
 
@@ -33,12 +33,20 @@ pub struct Problems {
     pub list: Vec<Problem>,
     /// Whether the worst problem is an error: of a node alone, and together with all that it holds.
     worst: HashMap<(Key, bool), bool>,
+    /// The draft needs XPath, which could not be downloaded.
+    is_unchecked: bool,
 }
 
 impl Problems {
     pub fn of(document: &Document) -> Self {
         if let Some(file) = document.notation() {
             return file.problems(document.root().key);
+        }
+        if document.lacks_xml_tools() {
+            return Self {
+                is_unchecked: true,
+                ..Self::default()
+            };
         }
         let diagnostics = match tabane_model::read(document.to_draft().as_bytes()) {
             Ok(definition) => tabane_model::compile(&definition).diagnostics,
@@ -109,6 +117,7 @@ impl Problems {
     /// Such as "2 errors, 1 warning".
     pub fn summary(&self) -> String {
         match (self.errors(), self.list.len() - self.errors()) {
+            _ if self.is_unchecked => "Not checked".into(),
             (0, 0) => "No problems".into(),
             (errors, 0) => count(errors, "error"),
             (0, warnings) => count(warnings, "warning"),
@@ -135,7 +144,18 @@ pub(crate) fn keep_validating(studio: Studio) {
         let document = studio.document.get();
         let delay = if document.is_large() { 250 } else { 20 };
         Timeout::new(delay, move || {
-            studio.problems.set(Arc::new(Problems::of(&document)))
+            if !document.lacks_xml_tools() {
+                return studio.problems.set(Arc::new(Problems::of(&document)));
+            }
+            studio.with_part(async move {
+                let fetched = parts::prepare_for(&document).await;
+                match fetched {
+                    // Captions and fields change too.
+                    Ok(()) => studio.document.notify(),
+                    Err(_) => studio.problems.set(Arc::new(Problems::of(&studio.draft()))),
+                }
+                fetched
+            })
         })
     });
 }

@@ -401,6 +401,15 @@ impl Schemas {
         }
     }
 
+    /// Every global element and type that the files define.
+    pub fn defined(&self) -> impl Iterator<Item = DataType> {
+        (self.components.keys()).filter_map(|(space, name)| match space {
+            Space::Element => Some(DataType::Element(name.clone())),
+            Space::Type => Some(DataType::Type(name.clone())),
+            _ => None,
+        })
+    }
+
     pub fn defines(&self, data_type: &DataType) -> bool {
         self.type_of(data_type).is_some()
     }

@@ -97,7 +97,7 @@ pub fn items(file: &File, drawings: &[Drawing], key_of: &mut dyn FnMut(&str) -> 
                     key,
                     kind: node_kind,
                     slot: Slot::Nodes,
-                    fields,
+                    fields: fields.into(),
                     children: Vec::new(),
                     automatic_id: false,
                     notation: None,

@@ -11,6 +11,7 @@ use web_sys::Storage;
 
 use super::Capacity;
 use super::worker::Problem;
+use crate::document::{Document, Kind};
 use crate::studio::Notice;
 use crate::widgets::{button, div};
 use crate::{embedding, files, storage};
@@ -31,6 +32,31 @@ const EXAMPLES: [(&str, &str); 3] = [
 ];
 
 type Opener = fn(Capacity, &str, &[u8]) -> Result<(), Vec<Diagnostic>>;
+
+/// Gives each message and answer that WSDL describes its sample, without which a case would fault at once.
+fn with_samples(mut sheet: Sheet, draft: &Document) -> Sheet {
+    let Some(xml) = draft.xml_tools() else {
+        return sheet;
+    };
+    for node in draft.nodes() {
+        let awaited = format!("/messages/{}", node.text("message"));
+        let starts = (draft.ancestry(node.key).take(2)).any(|it| it.fields["start"] == true);
+        let pointer = match node.kind {
+            Kind::Invoke => format!("/results/{}", node.id()),
+            Kind::Receive | Kind::Event if starts && sheet.get("/data").is_none() => "/data".into(),
+            Kind::Receive | Kind::Event if sheet.get(&awaited).is_some() => awaited + "/data",
+            _ => continue,
+        };
+        for part in xml.arriving(draft, node, &[]).unwrap_or_default() {
+            let value = match xml.to_typed(&part, &part.sample) {
+                markup if markup.starts_with('<') => part.sample.into(),
+                plain => serde_json::from_str(&plain).unwrap_or_else(|_| plain.into()),
+            };
+            sheet.put(&format!("{pointer}/{}", part.name), Some(value));
+        }
+    }
+    sheet
+}
 
 impl Capacity {
     fn process(self) -> String {
@@ -69,7 +95,7 @@ impl Capacity {
         };
         let mut sheet = example
             .filter(fits)
-            .unwrap_or_else(|| Sheet::guess(&program));
+            .unwrap_or_else(|| with_samples(Sheet::guess(&program), &self.studio.draft()));
         sheet.put("/$schema", None);
         sheet
     }

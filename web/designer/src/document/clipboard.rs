@@ -45,7 +45,9 @@ impl Document {
         let mut new_ids = HashMap::default();
         let renamed = source.rewrite(&mut |node| {
             self.find(node.id()).filter(|_| node.slot != Slot::Root)?;
-            let stem = node.id().trim_end_matches(|c: char| c.is_ascii_digit());
+            let stem = node
+                .id()
+                .trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
             let (id, mut node) = (ids.numbered(stem.into()), node.clone());
             new_ids.insert(node.id().to_owned(), id.clone());
             node.fields["id"] = id.into();

@@ -15,10 +15,10 @@ impl Document {
         match node.kind {
             _ if !node.text("name").trim().is_empty() => node.text("name").into(),
             Kind::Process if node.id() == "process" => "Untitled process".into(),
-            Kind::Case => or(node.text("when"), "No condition yet").into(),
+            Kind::Case => self.tidy(or(node.text("when"), "No condition yet").into()),
             Kind::Otherwise => "otherwise".into(),
-            Kind::Event => capitalize(trigger(&node.fields)),
-            Kind::Fault => format!("On {}", or(node.text("fault"), "any fault")),
+            Kind::Event => self.tidy(capitalize(trigger(&node.fields))),
+            Kind::Fault => self.tidy(format!("On {}", or(node.text("fault"), "any fault"))),
             Kind::Compensation => "To compensate".into(),
             Kind::Termination => "If canceled".into(),
             Kind::Link | Kind::Edge => self.route(node),
@@ -27,6 +27,10 @@ impl Document {
             }
             _ => humanize(node.id()),
         }
+    }
+
+    fn tidy(&self, text: String) -> String {
+        self.xml_tools().map(|xml| xml.tidy(&text)).unwrap_or(text)
     }
 
     /// The node's icon, and its kind in words.
@@ -61,6 +65,11 @@ impl Document {
 
     /// The second line of a card, such as "Managers · due in 2 days".
     pub fn detail(&self, node: &Node) -> String {
+        let special = self.xml_tools().and_then(|xml| xml.detail(node));
+        self.tidy(special.unwrap_or_else(|| self.usual_detail(node)))
+    }
+
+    fn usual_detail(&self, node: &Node) -> String {
         let text = |field| node.text(field);
         let labelled = |label: &str, field| {
             if text(field).is_empty() {

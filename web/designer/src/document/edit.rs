@@ -67,12 +67,11 @@ impl Document {
     /// Adds a branch to a flow or pick, or a case to a switch.
     pub fn add_arm(&self, parent: Key) -> Outcome {
         let slot = self[parent].kind.slots().next().unwrap_or(Slot::Branches);
-        self.append(
-            parent,
-            slot,
-            slot.kind()
-                .map_or(Value::Null, |kind| parse(kind.about().template)),
-        )
+        let template = match slot.kind() {
+            Some(Kind::Case) if self.has_xml => r#"{"when":"true()"}"#,
+            kind => kind.map_or("null", |kind| kind.about().template),
+        };
+        self.append(parent, slot, parse(template))
     }
 
     pub(super) fn adopt(&self, parent: Key, node: Node, slot: Slot) -> Self {

@@ -48,6 +48,8 @@ pub struct Document {
     link_ends: HashSet<String>,
     /// How many activities the deepest one is inside, counting itself.
     pub nesting: usize,
+    /// Its expressions are XPath.
+    pub has_xml: bool,
     by_id: OnceLock<HashMap<String, Key>>,
 }
 
@@ -90,6 +92,7 @@ impl Document {
             pending.extend(children.map(|(index, child)| (child, Some(node.key), index, depth)));
         }
         Self {
+            has_xml: root.fields["xml"].is_object(),
             root,
             entries,
             order,

@@ -1,5 +1,6 @@
 //! The tree that is edited, and its JSON form.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -28,12 +29,36 @@ pub struct Node {
     pub kind: Kind,
     pub slot: Slot,
     /// An object with the node's fields, except `kind` and those that hold children.
-    pub fields: Value,
+    pub fields: Shared,
     pub children: Vec<Arc<Node>>,
     /// The id was made up by the designer, and follows the name.
     pub automatic_id: bool,
     /// On the root of a tree that is the translation of a BPMN file, that file.
     pub notation: Option<Arc<dyn Notation>>,
+}
+
+/// JSON that is copied only when it is written. Every edit copies the process's node, which may hold whole WSDL files.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shared(Arc<Value>);
+
+impl From<Value> for Shared {
+    fn from(json: Value) -> Self {
+        Self(json.into())
+    }
+}
+
+impl Deref for Shared {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+impl DerefMut for Shared {
+    fn deref_mut(&mut self) -> &mut Value {
+        Arc::make_mut(&mut self.0)
+    }
 }
 
 impl Node {
@@ -81,7 +106,7 @@ impl Node {
             notation: None,
             kind,
             slot,
-            fields: fields.into(),
+            fields: Value::from(fields).into(),
             children,
             automatic_id,
         }
@@ -168,7 +193,7 @@ impl Node {
     }
 
     /// Sets the value at a JSON pointer, making the objects on the way to it. Null removes it.
-    pub(super) fn set(&mut self, pointer: &str, value: Value) {
+    pub(crate) fn set(&mut self, pointer: &str, value: Value) {
         fn set_in(target: &mut Value, path: &[String], value: Value) {
             let [step, rest @ ..] = path else {
                 return *target = value;

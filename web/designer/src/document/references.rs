@@ -157,8 +157,12 @@ impl Document {
                 (id.as_str().and_then(new_id)).inspect(|id| write(format!("/start/{index}"), id));
             }
             let is_link = |id: &&str| self.find(id).is_some_and(|node| node.kind == Kind::Link);
+            let new_link = |word| new_id(word).filter(is_link);
             let join: String = words(node.text("join"))
-                .map(|word| new_id(word).filter(is_link).unwrap_or(word))
+                .flat_map(|word| match word.strip_prefix('$').and_then(new_link) {
+                    Some(in_xpath) => ["$", in_xpath],
+                    None => ["", new_link(word).unwrap_or(word)],
+                })
                 .collect();
             if join != node.text("join") {
                 write("/join".into(), &join);
@@ -179,8 +183,10 @@ fn start_nodes(node: &Node) -> &[Value] {
 fn words(mut expression: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let first = expression.chars().next()?;
+        // The names of XPath's variables may have hyphens.
+        let marks = if first == '$' { "_$-" } else { "_$" };
         let end = expression
-            .find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$')
+            .find(|c: char| !c.is_alphanumeric() && !marks.contains(c))
             .unwrap_or(expression.len());
         let word;
         (word, expression) = expression.split_at(end.max(first.len_utf8()));

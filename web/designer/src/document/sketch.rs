@@ -119,6 +119,12 @@ impl Sketch {
         sketch
     }
 
+    /// With its expressions in the language of a document.
+    pub fn for_use_in(mut self, document: &super::Document) -> Self {
+        document.xml_tools().inspect(|xml| xml.adapt(&mut self));
+        self
+    }
+
     /// Its groups or its condition, to show before it is added.
     pub fn gist(&self) -> String {
         let groups = self.json["candidateGroups"]

@@ -50,8 +50,11 @@ impl Role {
     }
 
     /// The names in a text of this role, each with its places. `None` if the text cannot be parsed.
-    fn names(self, text: &str) -> Option<Vec<Name>> {
+    fn names(self, document: &Document, text: &str) -> Option<Vec<Name>> {
         Some(match self {
+            Self::Expression | Self::Template | Self::Place if document.has_xml => {
+                document.xml_tools()?.names(self, text)
+            }
             Self::Expression => Expression::parse(text).ok()?.names().to_vec(),
             Self::Template => Expression::parse_template(text).ok()?.names().to_vec(),
             Self::Place => Place::parse(text).ok()?.names().to_vec(),
@@ -63,9 +66,9 @@ impl Role {
         })
     }
 
-    fn places(self, text: &str, name: &str) -> Option<Vec<Range<usize>>> {
+    fn places(self, document: &Document, text: &str, name: &str) -> Option<Vec<Range<usize>>> {
         let found = self
-            .names(text)?
+            .names(document, text)?
             .into_iter()
             .find(|other| &*other.text == name);
         Some(found.map(|found| found.spans).unwrap_or_default())
@@ -183,7 +186,10 @@ impl Document {
     pub(super) fn variables_used_by(&self, node: &Node) -> Vec<Variable<'_>> {
         let mut used = Vec::new();
         for (pointer, text) in node.texts() {
-            for name in Role::of(node, &pointer).names(text).unwrap_or_default() {
+            for name in Role::of(node, &pointer)
+                .names(self, text)
+                .unwrap_or_default()
+            {
                 used.extend(
                     self.resolve(node.key, &pointer, &name.text)
                         .filter(|found| !found.pointer.is_empty()),
@@ -222,7 +228,7 @@ impl Document {
         let mut found = self.mentions(owner, declaration, name);
         found.retain(|(node, pointer, text)| {
             Role::of(node, pointer)
-                .places(text, name)
+                .places(self, text, name)
                 .is_some_and(|places| !places.is_empty())
         });
         found
@@ -240,12 +246,20 @@ impl Document {
         if old == new {
             return Ok(change);
         }
+        if self.lacks_xml_tools() {
+            return Err("XPath has not been downloaded yet, so its uses cannot follow.".into());
+        }
         let uses = if old.is_empty() {
             Vec::new()
         } else {
             self.uses(owner, declaration)
         };
-        if !uses.is_empty() && !is_identifier(new) {
+        let is_name = match self.xml_tools() {
+            Some(xml) => (xml.names(Role::Expression, &format!("${new}")).first())
+                .is_some_and(|read| *read.text == *new && !new.starts_with(char::is_numeric)),
+            None => is_identifier(new),
+        };
+        if !uses.is_empty() && !is_name {
             return Err(
                 "It is in use, so it needs a name: letters, digits and _, starting with a letter."
                     .into(),
@@ -261,17 +275,17 @@ impl Document {
         let mut edited = foldhash::HashMap::<Key, Node>::default();
         for (node, pointer, text) in &uses {
             let (role, mut renamed) = (Role::of(node, pointer), (*text).to_owned());
-            let places = role.places(text, old).unwrap_or_default();
+            let places = role.places(self, text, old).unwrap_or_default();
             for place in places.iter().rev() {
                 // A place may have quotes, as in `execution.setVariable('amount', 1)`.
                 renamed.replace_range(place.clone(), &text[place.clone()].replacen(old, new, 1));
             }
             let meant = change.document.resolve(node.key, pointer, new);
             // A lambda's parameter of the new name would take some of the places.
-            let expected = places.len() + role.places(text, new).unwrap_or_default().len();
+            let expected = places.len() + role.places(self, text, new).unwrap_or_default().len();
             if meant.is_none_or(|meant| meant.owner != owner || meant.pointer != declaration)
                 || role
-                    .places(&renamed, new)
+                    .places(self, &renamed, new)
                     .is_none_or(|places| places.len() != expected)
             {
                 return Err(clash(node));
@@ -305,8 +319,8 @@ impl Document {
             ));
         }
         let mut mentions = self.mentions(owner, declaration, old).into_iter();
-        if let Some((node, ..)) =
-            mentions.find(|(node, pointer, text)| Role::of(node, pointer).names(text).is_none())
+        if let Some((node, ..)) = mentions
+            .find(|(node, pointer, text)| Role::of(node, pointer).names(self, text).is_none())
         {
             sentences.push(format!(
                 "{} has a syntax error, and was left as it is.",

@@ -54,6 +54,20 @@ pub fn complete(
     caret: usize,
     asked: bool,
 ) -> Completion {
+    let in_xpath = document.xml_tools();
+    if let Some(mut found) =
+        in_xpath.and_then(|it| it.complete((document, key, pointer), text, caret))
+    {
+        let word = &text[found.word.clone()];
+        let is_begun = found.word.start < caret || text[..caret].ends_with('/');
+        let is_whole = found.suggestions.iter().any(|it| it.text == word);
+        (found.suggestions).truncate(if asked || is_begun && !is_whole {
+            MOST
+        } else {
+            0
+        });
+        return found;
+    }
     let is_letter = |c: char| c.is_alphanumeric() || c == '_';
     let start = text[..caret].trim_end_matches(is_letter).len();
     let end = text.len() - text[caret..].trim_start_matches(is_letter).len();

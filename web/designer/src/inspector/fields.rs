@@ -1,5 +1,8 @@
 //! Every field of the format: what it is called, and how it is edited.
 
+use leptos::prelude::AnyView;
+
+use super::controls::Control;
 use crate::document::{Kind, Node, Slot};
 
 #[derive(Clone, Copy)]
@@ -37,6 +40,8 @@ pub enum Input {
     Form(Fields),
     /// An object of expressions.
     Map,
+    /// Drawn by a part that is downloaded on demand.
+    Custom(fn(Control) -> AnyView),
 }
 
 /// How typed text becomes a value.
@@ -66,7 +71,7 @@ pub const fn field(path: &'static str, label: &'static str, input: Input) -> Fie
     }
 }
 
-const fn typed(
+pub const fn typed(
     path: &'static str,
     label: &'static str,
     format: Format,
@@ -90,14 +95,14 @@ impl Field {
         }
     }
 
-    const fn advanced(self) -> Self {
+    pub const fn advanced(self) -> Self {
         Self {
             advanced: true,
             ..self
         }
     }
 
-    const fn hint(self, hint: &'static str) -> Self {
+    pub const fn hint(self, hint: &'static str) -> Self {
         Self { hint, ..self }
     }
 }
@@ -116,12 +121,12 @@ const IDENTITY: Fields = &[typed("/id", "Id", Code, "").required().advanced()];
 const NOTE: Field = typed("/note", "Note", Paragraph, "For readers of the definition").advanced();
 
 #[rustfmt::skip]
-mod table {
+pub mod table {
     use super::*;
 
     const TYPE: Field = field("/type", "Type", Select(TYPES));
     const LABEL: Field = typed("/label", "Label", Text, "Shown in forms");
-    const MESSAGE: Field = typed("/message", "Message", Text, "").required();
+    pub const MESSAGE: Field = typed("/message", "Message", Text, "").required();
     const SIGNAL: Field = typed("/signal", "Signal", Text, "").required();
     const BUSINESS_KEY: Field = typed("/businessKey", "Business key", Text, "${order.id}").advanced();
     const EXCHANGE: Field = typed("/exchange", "Exchange of the reply", Code, "").advanced();
@@ -139,9 +144,9 @@ mod table {
     const NAMED_VALUES: (&str, &str, Fields) = ("Named fields", "{}", &[field("", "", Map)]);
     const SOME_DATA: Input = OneOf(&[("None", "null", &[]), ONE_VALUE, NAMED_VALUES]);
     const DATA: Field = field("/data", "Data", SOME_DATA);
-    const INPUT: Field = field("/input", "Input", OneOf(&[("All variables in scope", "null", &[]), ONE_VALUE, NAMED_VALUES])).advanced();
+    pub const INPUT: Field = field("/input", "Input", OneOf(&[("All variables in scope", "null", &[]), ONE_VALUE, NAMED_VALUES])).advanced();
 
-    const CORRELATION: [Field; 4] = [
+    pub const CORRELATION: [Field; 4] = [
         typed("/set", "Set", Code, "").required(),
         typed("/key", "Key", Code, "message.orderId").required(),
         field("/initiate", "The message", Select(&[("no", "Must match the key"), ("yes", "Gives the key"), ("join", "Gives or matches")])),
@@ -160,19 +165,22 @@ mod table {
             typed(zone, "Time zone of cron", Text, "UTC"),
         ]
     }
-    const TIMER: (&str, &str, Fields) =
+    pub const TIMER: (&str, &str, Fields) =
         ("Timer", r#"{"timer":{"after":"P1D"}}"#, &timer(["/timer/after", "/timer/at", "/timer/every", "/timer/zone"]));
-    const ON_SIGNAL: (&str, &str, Fields) = ("Signal", r#"{"signal":""}"#, &[SIGNAL]);
+    pub const ON_SIGNAL: (&str, &str, Fields) = ("Signal", r#"{"signal":""}"#, &[SIGNAL]);
 
-    const ON_CONDITION: (&str, &str, Fields) = ("Condition", r#"{"condition":{"when":""}}"#, &[
+    pub const ON_CONDITION: (&str, &str, Fields) = ("Condition", r#"{"condition":{"when":""}}"#, &[
         typed("/condition/when", "Condition", Code, "stock < 10").required(),
         check("/condition/onRequest", "Test it only on request"),
     ]);
-    const ON_CHANGE: (&str, &str, Fields) = ("Change of a variable", r#"{"change":{"variable":""}}"#, &[
+    pub const ON_CHANGE: (&str, &str, Fields) = ("Change of a variable", r#"{"change":{"variable":""}}"#, &[
         typed("/change/variable", "Variable", Code, "").required(),
         field("/change/only", "When it is", Select(&[("", "Written"), ("created", "Given its first value"), ("updated", "Given another value")])),
     ]);
     const ESCALATION: Field = typed("/escalation", "Escalation", Text, "").required();
+    pub const ON_ESCALATION: (&str, &str, Fields) = ("Escalation", r#"{"escalation":"*"}"#, &[ESCALATION]);
+    pub const TOPIC: Field = typed("/topic", "Topic", Text, "").required();
+    pub const REPLY_FAULT: Field = typed("/fault", "Answer with the fault", Text, "");
     const ORIGIN: Field = typed("/origin", "Type in its original notation", Text, "").advanced();
     const ID_VARIABLE: Field = typed("/idVariable", "Variable for its id", Code, "").advanced();
     const CATEGORY: Field = typed("/category", "Category", Text, "").advanced();
@@ -196,15 +204,18 @@ mod table {
         ORIGIN,
     ];
 
+    const START_FORM: Field = field("/input", "Start form", Select(&[("", "Not on it"), ("optional", "Optional"), ("required", "Required")]));
+    const UNRECORDED: Field = check("/hidden", "Leave out of the history");
+    pub const PLAIN_VARIABLE: [Field; 4] = [TYPE, LABEL, START_FORM, UNRECORDED];
+
     pub const SCOPE: Fields = &[
         field("/variables", "Variables", List("Variable", NEW_VARIABLE, &[
             typed("/name", "Name", Code, "amount").required(),
             TYPE,
-            typed("/xml", "XML type", Code, "type xsd:int"),
             typed("/initial", "Initial value", Code, "null"),
             LABEL,
-            field("/input", "Start form", Select(&[("", "Not on it"), ("optional", "Optional"), ("required", "Required")])),
-            check("/hidden", "Leave out of the history"),
+            START_FORM,
+            UNRECORDED,
         ])),
         field("/correlationSets", "Correlation sets", List("Correlation set", r#"{"name":""}"#, &[
             typed("/name", "Name", Code, "order").required(),
@@ -236,13 +247,6 @@ mod table {
         field("/uncaughtFaults", "An unhandled fault", Select(&[("fault", "Ends the instance"), ("incident", "Is an incident")])).advanced(),
         field("/persistent", "Instances survive a restart", Check(true)).advanced(),
         check("/exclusiveReceives", "Two activities waiting for one message is a fault").advanced(),
-        field("/xml", "Work on XML, with XPath", Optional("{}", &[
-            field("/namespaces", "Namespace of each prefix", Map),
-            field("/serves", "Port types served, by name", Map),
-            typed("/imports", "Imported files", Lines, "One per line"),
-            typed("/base", "Path that stylesheets are relative to", Text, ""),
-            field("/files", "Text of each file", Map),
-        ])).advanced(),
         typed("/$schema", "JSON Schema address", Text, "").advanced(),
     ];
 
@@ -280,7 +284,7 @@ mod table {
     ];
 
     const INVOKE: Fields = &[
-        typed("/topic", "Topic", Text, "").required(),
+        TOPIC,
         BATCH,
         INPUT,
         OUTPUT,
@@ -332,7 +336,7 @@ mod table {
             Kind::Assign => const { &[field("/set", "Writes", WRITES).required(), typed("/run", "Expressions to run", Lines, "One per line").advanced()] },
             Kind::Wait => const { &[field("", "Wait for", OneOf(&[TIMER, ON_SIGNAL, ON_CONDITION, ON_CHANGE])), OUTPUT] },
             Kind::Receive => &[MESSAGE, STARTS, EXCHANGE, CORRELATE, OUTPUT],
-            Kind::Reply => const { &[MESSAGE, DATA, typed("/fault", "Answer with the fault", Text, ""), EXCHANGE, CORRELATE] },
+            Kind::Reply => &[MESSAGE, DATA, REPLY_FAULT, EXCHANGE, CORRELATE],
             Kind::Send => const { &[MESSAGE, DATA, BUSINESS_KEY, check("/local", "To this instance itself").advanced(), CORRELATE] },
             Kind::Signal => const { &[SIGNAL, DATA, check("/local", "Reach this instance only"),
                 field("/delivery", "This instance hears it", Select(&[("later", "Once all branches wait"), ("settled", "Once the others wait"), ("now", "At once")])).advanced(),
@@ -369,7 +373,7 @@ mod table {
             ] },
             Kind::Case => &[CASE_CONDITION],
             Kind::Event => const { &[
-                field("", "Event", OneOf(&[TIMER, ON_MESSAGE, ON_SIGNAL, ON_CONDITION, ON_CHANGE, ("Escalation", r#"{"escalation":"*"}"#, &[ESCALATION])])),
+                field("", "Event", OneOf(&[TIMER, ON_MESSAGE, ON_SIGNAL, ON_CONDITION, ON_CHANGE, ON_ESCALATION])),
                 ORIGIN,
                 typed("/variable", "Variable for its data", Code, "").advanced(),
                 OUTPUT,
@@ -377,7 +381,6 @@ mod table {
                 CORRELATE,
             ] },
             Kind::Fault => const { &[typed("/fault", "Fault", Text, "Any fault"), typed("/variable", "Variable for the fault", Code, ""),
-                typed("/xml", "XML type of its data", Code, "Any data").advanced(),
                 check("/cancelable", "Stop if its scope is canceled").advanced(), ORIGIN] },
             Kind::Link => &[WHEN, ENDS[0], ENDS[1]],
             Kind::Edge => const { &[ENDS[0], ENDS[1], WHEN, check("/default", "Only if no other edge is taken"), check("/hidden", "Leave out of history").advanced()] },

@@ -1,8 +1,8 @@
 //! The fields of the selected node. [`fields`] says which there are, and [`controls`] draws them.
 
-mod completion;
-mod controls;
-mod fields;
+pub mod completion;
+pub mod controls;
+pub mod fields;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
@@ -49,8 +49,10 @@ pub fn panel(studio: Studio) -> AnyView {
 
 fn for_blocks(studio: Studio) -> AnyView {
     const SEVERAL: u64 = u64::MAX;
+    let has_xml = Memo::new(move |_| studio.shown().xml_tools().is_some());
+    // A node has other fields once its process has XML.
     let selected = Memo::new(move |_| match studio.others.read().is_empty() {
-        true => vec![u64::from(studio.selection.get().0)],
+        true => vec![u64::from(has_xml.get()) << 32 | u64::from(studio.selection.get().0)],
         false => vec![SEVERAL],
     });
     let content = move |id| match id {
@@ -113,20 +115,26 @@ fn form(studio: Studio, key: Key) -> AnyView {
         })
     }));
     let is_general = move |at: &str| {
-        at.is_empty() || at == "/timer" || kind.slots().any(|slot| slot.field() == &at[1..])
+        matches!(at, "" | "/timer")
+            || at == "/xml" && kind == Kind::Process
+            || kind.slots().any(|slot| slot.field() == &at[1..])
     };
     let mut parts = vec![
         div("header", header),
         span("purpose", about.purpose.into()),
         problems_at(studio, key, Box::new(is_general)),
     ];
-    let (advanced, mut essential): (Vec<&Field>, Vec<_>) =
-        fields::of(node).partition(|field| field.advanced);
+    let (fields, class) = match document.xml_tools() {
+        Some(xml) => (xml.fields(node), "inspector xml"),
+        None => (fields::of(node).copied().collect(), "inspector"),
+    };
+    let (advanced, mut essential): (Vec<Field>, Vec<_>) =
+        fields.into_iter().partition(|field| field.advanced);
     let draw = move |field: &Field| control(studio, key, *field, "", "");
-    parts.extend((!essential.is_empty()).then(|| draw(essential.remove(0))));
+    parts.extend((!essential.is_empty()).then(|| draw(&essential.remove(0))));
     let node = node.clone();
     let rest = move || {
-        let mut parts: Vec<_> = essential.iter().map(|field| draw(field)).collect();
+        let mut parts: Vec<_> = essential.iter().map(draw).collect();
         parts.extend([
             cases(studio, key),
             connections(studio, key),
@@ -159,11 +167,11 @@ fn form(studio: Studio, key: Key) -> AnyView {
             studio.focus_centre();
         }
     };
-    view! { <div class="inspector" on:keydown=on_key>{parts}</div> }.into_any()
+    view! { <div class=class on:keydown=on_key>{parts}</div> }.into_any()
 }
 
 /// Starts open if a setting differs from its default. Its controls are made only once they are needed.
-fn more_settings(studio: Studio, node: &Node, fields: Vec<&'static Field>) -> AnyView {
+fn more_settings(studio: Studio, node: &Node, fields: Vec<Field>) -> AnyView {
     let key = node.key;
     let is_open = fields
         .iter()
@@ -186,7 +194,7 @@ fn more_settings(studio: Studio, node: &Node, fields: Vec<&'static Field>) -> An
                 "advanced",
                 shown
                     .iter()
-                    .map(|field| control(studio, key, **field, "", ""))
+                    .map(|field| control(studio, key, *field, "", ""))
                     .collect(),
             )
         })

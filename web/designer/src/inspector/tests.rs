@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::fields::{self, Field, Input};
 use crate::document::tests::example;
 use crate::document::{Kind, Node, Slot};
+use crate::xml::TOOLS;
 
 fn names_in_schema(schema: &Value, names: &mut BTreeSet<String>) {
     names.extend(
@@ -39,6 +40,7 @@ fn names_in_field(field: &Field, names: &mut BTreeSet<String>) {
 
 #[test]
 fn the_inspector_and_the_format_have_the_same_fields() {
+    crate::bpel::install();
     let (mut format, mut editable) = (BTreeSet::new(), BTreeSet::from(["kind".to_owned()]));
     names_in_schema(
         schemars::schema_for!(tabane_model::Definition).as_value(),
@@ -57,7 +59,9 @@ fn the_inspector_and_the_format_have_the_same_fields() {
             slot: Slot::OnEvent,
             ..example().root().clone()
         };
-        fields::of(&node).for_each(|field| names_in_field(field, &mut editable));
+        let with_xml = TOOLS.get().unwrap().fields(&node).into_iter();
+        let all = fields::of(&node).copied().chain(with_xml);
+        all.for_each(|field| names_in_field(&field, &mut editable));
         editable.extend(kind.slots().map(|slot| slot.field().to_owned()));
     }
     assert_eq!(

@@ -131,7 +131,14 @@ pub fn blank_state(studio: Studio) -> AnyView {
             dynamic(move || templates.get()(studio)),
             div(
                 "drop-area",
-                vec![span("", "Drop a definition here".into()), choose],
+                vec![
+                    span(
+                        "",
+                        "Drop a definition, a BPMN file, or a BPEL process with its files here"
+                            .into(),
+                    ),
+                    choose,
+                ],
             ),
         ];
         element("section", "blank", Some("Ways to begin".into()), parts)

@@ -9,14 +9,17 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use tabane_runtime::{Error, ErrorCode, Result, Timestamp};
 use tabane_sim::scenario::Step;
+use web_sys::Storage;
 
 use super::Run;
 use super::session::{Aim, Session};
 use super::snapshot::Snapshot;
-use crate::storage;
+use crate::xml::TOOLS;
+use crate::{parts, storage};
 
 /// While there is more to do, milliseconds between two snapshots.
 const REFRESH: f64 = 200.0;
+const STORES_XML: &str = "tabane-runs-have-xml";
 
 pub type Outcome = Pin<Box<dyn Future<Output = Result>>>;
 
@@ -44,6 +47,15 @@ impl Run {
 
     /// The user's own runs.
     pub(super) async fn own_session(self) -> Result<Rc<Session>> {
+        if TOOLS.get().is_none() && self.stores_xml() {
+            let unavailable = |_| {
+                Error::new(
+                    ErrorCode::InvalidState,
+                    parts::UNAVAILABLE.trim_end_matches('.'),
+                )
+            };
+            parts::install_xml().await.map_err(unavailable)?;
+        }
         while self.driver.read_value().is_opening {
             TimeoutFuture::new(5).await;
         }
@@ -67,6 +79,22 @@ impl Run {
         let mut driver = self.driver.write_value();
         driver.is_opening = false;
         Ok(driver.session.insert(Rc::new(opened?)).clone())
+    }
+
+    fn notes(self) -> Option<Storage> {
+        storage::local().filter(|_| !self.driver.read_value().is_in_memory)
+    }
+
+    /// Whether the stored runs may need XPath, whatever the draft is.
+    fn stores_xml(self) -> bool {
+        (self.notes()).is_some_and(|notes| matches!(notes.get_item(STORES_XML), Ok(Some(_))))
+    }
+
+    pub(super) fn note_xml(self, is_stored: bool) {
+        self.notes().map(|notes| match is_stored {
+            true => notes.set_item(STORES_XML, ""),
+            false => notes.remove_item(STORES_XML),
+        });
     }
 
     /// Leaves the stored runs as they are, and starts afresh.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use tabane_runtime::Map;
 use tabane_runtime::messages::MessageState;
 use tabane_runtime::tasks::TaskDetails;
+use tabane_runtime::{Map, Value};
 use tabane_sim::scenario::Step;
 
 use super::case::Case;
@@ -42,6 +42,13 @@ fn fact(name: String, value: String) -> AnyView {
     )
 }
 
+fn shown(case: &Case, value: &Value) -> AnyView {
+    match case.document.xml_tools().and_then(|xml| xml.in_full(value)) {
+        Some(markup) => span("value code markup", markup),
+        None => span("value code", words::value(&case.document, value)),
+    }
+}
+
 pub fn waiting(_: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
     let blocked = case.blocked.iter().filter_map(|key| {
         let (node, status) = case
@@ -70,12 +77,18 @@ pub fn waiting(_: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
         .iter()
         .filter(|_| case.past.is_none())
         .map(|message| {
-            let reply = match &message.fault {
-                Some(fault) => format!("Fault {}", words::fault(fault)),
-                None if message.state == MessageState::Answered => words::value(&message.reply),
-                None => "No reply yet".into(),
-            };
-            fact(message.name.to_string(), reply)
+            let mut row = vec![span("name", message.name.to_string())];
+            match &message.fault {
+                Some(fault) => {
+                    row.push(span("value", format!("Fault {}", words::fault(fault))));
+                    row.extend((!fault.data.is_null()).then(|| shown(case, &fault.data)));
+                }
+                None if message.state == MessageState::Answered => {
+                    row.push(shown(case, &message.reply))
+                }
+                None => row.push(span("value", "No reply yet".into())),
+            }
+            element("li", "", Some(message.name.to_string()), row)
         });
     let more = if case.has_more {
         span("hint", "More work is listed as this gets done.".into())
@@ -96,13 +109,13 @@ pub fn variables(_: Run, _: &Snapshot, case: &Case) -> AnyView {
             let change = case.changes.iter().find(|change| {
                 change.scope == scope.number && change.name == *name && change.before != *value
             });
-            let mut row = vec![
-                span("name code", name.to_string()),
-                span("value code", words::value(value)),
-            ];
-            row.extend(
-                change.map(|change| span("was", format!("was {}", words::value(&change.before)))),
-            );
+            let mut row = vec![span("name code", name.to_string()), shown(case, value)];
+            row.extend(change.map(|change| {
+                span(
+                    "was",
+                    format!("was {}", words::value(&case.document, &change.before)),
+                )
+            }));
             element(
                 "li",
                 if change.is_some() { "changed" } else { "" },

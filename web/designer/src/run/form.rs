@@ -91,7 +91,16 @@ impl Form {
         };
         let invalid = move || problem.read().is_some().then_some("true");
         let (label, first) = (input.label.clone(), text.get_untracked());
-        let control = if is_check || choices.is_empty() {
+        let control = if input.part.is_some() && first.starts_with('<') {
+            leptos::html::custom("textarea")
+                .attr("class", "code")
+                .attr("spellcheck", "false")
+                .attr("aria-label", label)
+                .attr("aria-invalid", invalid)
+                .prop("value", first.clone())
+                .on(leptos::ev::input, on_input)
+                .into_any()
+        } else if is_check || choices.is_empty() {
             let hint = if input.options.is_empty() {
                 input.placeholder.clone()
             } else {
@@ -149,7 +158,8 @@ impl Form {
         } in self.rows.read_value().iter()
         {
             let text = text.get_untracked();
-            let written = match (text.trim().is_empty(), input.text.is_empty()) {
+            let is_blank = text.trim().is_empty() && input.part.is_none();
+            let written = match (is_blank, input.text.is_empty()) {
                 (true, true) => Ok(()),
                 (true, false) => input.write(&mut whole, Value::Null),
                 (false, _) => input

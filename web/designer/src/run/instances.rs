@@ -42,7 +42,17 @@ pub fn badge(instance: &Instance) -> AnyView {
 fn summary(run: Run, instance: &Instance) -> String {
     let process = Some(instance.process.to_string())
         .filter(|process| process != run.studio.draft().root().id());
-    let variables = Some(words::fields(&instance.variables, 2)).filter(|text| !text.is_empty());
+    let (draft, mut variables) = (run.studio.draft(), instance.variables.clone());
+    // A partner's address is the same for all.
+    for declared in draft.root().items("variables") {
+        if declared["xml"]
+            .as_str()
+            .is_some_and(|it| it.starts_with("partner "))
+        {
+            variables.shift_remove(declared["name"].as_str().unwrap_or_default());
+        }
+    }
+    let variables = Some(words::fields(&draft, &variables, 2)).filter(|text| !text.is_empty());
     let key = instance.business_key.as_deref().map(str::to_owned);
     process
         .into_iter()

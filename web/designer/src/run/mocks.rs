@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use tabane_model::definition::ValueType;
-use tabane_runtime::{Map, Period, Text, Value};
+use tabane_runtime::{Fault, Map, Period, Text, Value};
 use tabane_sim::scenario::{Mock, Step};
+use tabane_xmlexpr::SOAP_TOPIC;
 
+use super::faults::Declared;
 use super::form::Form;
 use super::payload::{self, Input};
 use super::{Run, facts, words, work};
@@ -43,6 +45,19 @@ impl Way {
     }
 }
 
+/// Calls of partners share one topic, and each has an answer of its own.
+pub fn is_for_itself(document: &Document, node: &Node) -> bool {
+    document.has_xml && node.text("topic") == SOAP_TOPIC
+}
+
+/// That of the mock which answers for a node.
+pub fn key(document: &Document, node: &Node, topic: &str) -> Text {
+    match is_for_itself(document, node) {
+        true => Mock::key_for(topic, node.id()),
+        false => topic.into(),
+    }
+}
+
 pub fn view(run: Run) -> AnyView {
     // The topics of the jobs on show are among them, since a template's is known only then.
     let topics = Memo::new(move |_| {
@@ -57,14 +72,14 @@ pub fn view(run: Run) -> AnyView {
                 } else {
                     "function"
                 }),
-                node.key,
+                node,
             )
         });
         let constant = named.filter(|(topic, _)| !topic.is_empty() && !topic.contains('{'));
         topics.extend(
             constant
                 .take(MOST_TOPICS)
-                .map(|(topic, key)| (topic.into(), key)),
+                .map(|(topic, node)| (key(&document, node, topic), node.key)),
         );
         let snapshot = run.snapshot.read();
         for job in snapshot
@@ -73,9 +88,8 @@ pub fn view(run: Run) -> AnyView {
             .flat_map(|case| &case.jobs)
             .map(|it| &it.job)
         {
-            topics
-                .entry(job.topic.clone())
-                .or_insert(words::node(&document, &job.activity).key);
+            let node = words::node(&document, &job.activity);
+            (topics.entry(key(&document, node, &job.topic))).or_insert(node.key);
         }
         for (topic, _) in snapshot.mocks.iter().filter(|(_, mock)| mock.is_some()) {
             topics.entry(topic.clone()).or_insert(document.root().key);
@@ -102,7 +116,7 @@ fn summary(mock: Option<&Mock>) -> String {
             crate::document::count(failures.get() as usize, "time")
         ),
         (Some(_), ..) => "Always fails".into(),
-        (.., Some(fault)) => format!("Raises {}", fault.name),
+        (.., Some(fault)) => format!("Raises {}", words::fault_name(&fault.name)),
         _ => "Returns".into(),
     };
     match &mock.delay {
@@ -112,10 +126,12 @@ fn summary(mock: Option<&Mock>) -> String {
 }
 
 fn row(run: Run, topic: Text, key: Key) -> AnyView {
-    let (label, name) = (
-        format!("Mock {topic}"),
-        span("name code", topic.to_string()),
-    );
+    let document = run.studio.current();
+    let (class, name) = match document.get(key).filter(|it| is_for_itself(&document, it)) {
+        Some(node) => ("name", document.title(node)),
+        None => ("name code", topic.to_string()),
+    };
+    let (label, name) = (format!("Mock {name}"), span(class, name));
     let topic = StoredValue::new(topic);
     let mock = Memo::new(move |_| {
         run.snapshot
@@ -198,8 +214,9 @@ fn editor(
         "Such as 5 minutes",
     )];
     let fault = mock.fault.as_ref();
+    let mut undeclared = Vec::new();
     match way {
-        Way::Faults => inputs.extend([
+        Way::Faults => undeclared.extend([
             input(
                 "name",
                 "Fault name",
@@ -236,7 +253,13 @@ fn editor(
         _ => {}
     }
     let mut content = vec![form.inputs("inputs compact", inputs)];
-    if way != Way::Faults {
+    let mut declared = None;
+    if way == Way::Faults {
+        let undeclared = form.inputs("inputs compact", undeclared);
+        let (faults, choice) = Declared::new(run, document, node, fault, undeclared);
+        content = vec![div("inputs compact", vec![content.into_any(), choice])];
+        declared = Some(faults);
+    } else {
         let (mut read, mut others) =
             payload::arriving(document, node, "result", &Map::default(), &[]);
         payload::fill(&mut read, &mut others, &mock.data);
@@ -246,7 +269,10 @@ fn editor(
         let Some((value, data)) = form.value().zip(result.value()) else {
             return;
         };
-        let mock = read(way, &value, data);
+        let Some(declared) = declared.map_or(Some(None), Declared::fault) else {
+            return;
+        };
+        let mock = read(way, &value, data, declared);
         form.refuse(mock.as_ref().err().copied());
         if let Ok(mock) = mock {
             let mocks = [(topic.clone(), Some(mock))].into();
@@ -263,7 +289,12 @@ fn editor(
     form.view(content, "Apply", Vec::new(), Arc::new(apply))
 }
 
-fn read(way: Way, value: &Value, data: Value) -> Result<Mock, &'static str> {
+fn read(
+    way: Way,
+    value: &Value,
+    data: Value,
+    declared: Option<Fault>,
+) -> Result<Mock, &'static str> {
     let mut mock = Mock {
         data,
         ..Mock::default()
@@ -282,7 +313,7 @@ fn read(way: Way, value: &Value, data: Value) -> Result<Mock, &'static str> {
                 .map_err(|_| "Failures are a whole number from 1.")?,
         );
     }
-    let fault = work::fault(value);
+    let fault = declared.unwrap_or_else(|| work::fault(value));
     match way {
         Way::Faults if fault.name.is_empty() => return Err("A fault needs a name."),
         Way::Faults => mock.fault = Some(fault),

@@ -8,6 +8,7 @@ mod clock;
 mod debugger;
 mod driver;
 mod facts;
+mod faults;
 mod form;
 mod inbox;
 mod instances;

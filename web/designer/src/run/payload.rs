@@ -7,6 +7,7 @@ use tabane_runtime::tasks::FormField;
 use tabane_runtime::{Map, Text, Value};
 
 use crate::document::{Document, Node};
+use crate::xml::{Part, Tools};
 
 /// The name of the input that takes the whole value, or more of its fields, as JSON.
 pub const WHOLE: &str = "";
@@ -21,6 +22,8 @@ pub struct Input {
     pub options: Vec<String>,
     pub text: String,
     pub placeholder: String,
+    /// It takes this part of a message, as XML.
+    pub part: Option<(Tools, Part)>,
 }
 
 impl Input {
@@ -39,6 +42,17 @@ impl Input {
             options: Vec::new(),
             text: String::new(),
             placeholder: placeholder.into(),
+            part: None,
+        }
+    }
+
+    /// Filled with the part's sample.
+    pub fn of_part(xml: Tools, part: Part) -> Self {
+        let empty = Self::new(&part.name, &part.name, ValueType::String);
+        Self {
+            text: xml.to_typed(&part, &part.sample),
+            part: Some((xml, part)),
+            ..empty
         }
     }
 
@@ -53,6 +67,7 @@ impl Input {
     pub fn to_text(&self, value: &Value) -> String {
         match value {
             Value::Null => String::new(),
+            _ if let Some((xml, part)) = &self.part => xml.to_typed(part, &value.to_text()),
             // Text that would be read as something else keeps its quotes.
             Value::Text(text) if self.to_value(text) == Ok(value.clone()) => text.to_string(),
             Value::Date(at) => at.to_string(),
@@ -62,6 +77,9 @@ impl Input {
 
     /// Text that is no JSON stays text, for the engine to refuse where it needs another type.
     pub fn to_value(&self, text: &str) -> Result<Value, String> {
+        if let Some((xml, part)) = &self.part {
+            return xml.to_xml(part, text).map(Value::from);
+        }
         if matches!(self.value_type, ValueType::String | ValueType::Date)
             || self.options.iter().any(|option| option == text) && self.value_type == ValueType::Any
         {
@@ -149,7 +167,7 @@ pub fn variables(document: &Document, node: &Node, current: &Map) -> Vec<Input> 
                     .filter(|_| input.value_type == ValueType::Boolean)
                 {
                     Some(is_set) => format!("Stays {}", if is_set { "Yes" } else { "No" }),
-                    None => super::words::value(value),
+                    None => super::words::value(document, value),
                 };
             }
             inputs.push(input);
@@ -162,7 +180,10 @@ pub fn variables(document: &Document, node: &Node, current: &Map) -> Vec<Input> 
 fn paths<'a>(expression: &'a str, root: &'a str) -> impl Iterator<Item = &'a str> {
     let words = expression.split_inclusive(|c: char| !c.is_alphanumeric() && !"_$.".contains(c));
     words.filter_map(move |word| {
-        let path = word.strip_prefix(root)?.strip_prefix('.')?;
+        let path = word
+            .trim_start_matches('$')
+            .strip_prefix(root)?
+            .strip_prefix('.')?;
         // The last part of `message.lines.size()` is no field.
         let path = if path.ends_with('(') {
             path.rsplit_once('.')?.0
@@ -198,6 +219,12 @@ pub fn arriving(
     current: &Map,
     keys: &[(Text, Text)],
 ) -> (Vec<Input>, Vec<Input>) {
+    if let Some(xml) = document.xml_tools()
+        && let Some(parts) = xml.arriving(document, node, keys)
+    {
+        let inputs = parts.into_iter().map(|part| Input::of_part(xml, part));
+        return (inputs.collect(), Vec::new());
+    }
     let seen = variables(document, node, current);
     let type_of = |name: &str| {
         seen.iter()
@@ -256,8 +283,9 @@ pub fn arriving(
 
 /// Puts a value back into the inputs that [`arriving`] gave. What has no input of its own goes into the last.
 pub fn fill(read: &mut [Input], others: &mut [Input], value: &Value) {
-    let Some((whole, others)) = others.split_last_mut() else {
-        return;
+    let (whole, others) = match others.split_last_mut() {
+        Some((whole, others)) => (Some(whole), others),
+        None => (None, &mut [][..]),
     };
     let mut rest = fields(value);
     for input in read
@@ -269,6 +297,7 @@ pub fn fill(read: &mut [Input], others: &mut [Input], value: &Value) {
             input.text = input.to_text(&field);
         }
     }
+    let Some(whole) = whole else { return };
     whole.text = match value.as_map() {
         Some(_) if rest.is_empty() => String::new(),
         Some(_) => whole.to_text(&rest.into()),

@@ -59,6 +59,9 @@ impl Run {
                 .execute(Deploy::definition(other.as_bytes())?)
                 .await?;
         }
+        if self.studio.draft().has_xml {
+            self.note_xml(true);
+        }
         let deploy = Deploy::definition(self.draft.get_value().as_bytes())?;
         session
             .execute(deploy)
@@ -173,6 +176,7 @@ impl Run {
                     }
                 }
                 session.forget_inputs().await?;
+                self.note_xml(false);
                 self.offer_start(false);
                 Ok(())
             });

@@ -39,7 +39,7 @@ impl Line {
             .changes
             .iter()
             .take(MOST_CHANGES)
-            .map(change)
+            .map(|it| change(document, it))
             .collect();
         let more = moment.changes.len() - changes.len();
         changes.extend((more > 0).then(|| format!("{more} more")));
@@ -65,6 +65,7 @@ impl Line {
 }
 
 fn change(
+    document: &Document,
     Change {
         name,
         before,
@@ -72,10 +73,11 @@ fn change(
         ..
     }: &Change,
 ) -> String {
+    let value = |it| words::value(document, it);
     if before.is_null() {
-        format!("{name} = {}", words::value(after))
+        format!("{name} = {}", value(after))
     } else {
-        format!("{name}: {} → {}", words::value(before), words::value(after))
+        format!("{name}: {} → {}", value(before), value(after))
     }
 }
 

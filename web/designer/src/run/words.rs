@@ -46,12 +46,12 @@ pub fn relative(at: Timestamp, now: Timestamp) -> String {
     }
 }
 
-/// A value as JSON, cut short if it is long.
-pub fn value(value: &Value) -> String {
-    let mut text = if let Value::Date(at) = value {
-        time(*at)
-    } else {
-        value.to_string()
+/// A value of a document's process on one line, cut short if it is long.
+pub fn value(document: &Document, value: &Value) -> String {
+    let mut text = match (value, document.xml_tools()) {
+        (Value::Date(at), _) => time(*at),
+        (_, Some(xml)) => xml.in_brief(value),
+        _ => value.to_string(),
     };
     if let Some((end, _)) = text.char_indices().nth(MOST_CHARS) {
         text.replace_range(end.., "…");
@@ -60,28 +60,36 @@ pub fn value(value: &Value) -> String {
 }
 
 /// The first fields of an object that have values, such as `amount 1250 · approved false`.
-pub fn fields(fields: &Map, most: usize) -> String {
+pub fn fields(document: &Document, fields: &Map, most: usize) -> String {
     let given = fields
         .iter()
-        .filter(|(_, field)| !field.is_null())
+        .filter(|(name, field)| !(field.is_null() || document.has_xml && name.starts_with('@')))
         .take(most);
     given
-        .map(|(name, field)| format!("{name}\u{a0}{}", value(field)))
+        .map(|(name, field)| format!("{name}\u{a0}{}", value(document, field)))
         .collect::<Vec<_>>()
         .join(" · ")
 }
 
 /// What a job or a member of a batch brings.
-pub fn input(input: &Value) -> String {
-    input
-        .as_map()
-        .map_or_else(|| value(input), |map| fields(map, MOST_FIELDS))
+pub fn input(document: &Document, input: &Value) -> String {
+    input.as_map().map_or_else(
+        || value(document, input),
+        |map| fields(document, map, MOST_FIELDS),
+    )
+}
+
+/// Without the namespace that a name from XML has.
+pub fn fault_name(name: &str) -> &str {
+    let qualified = name.strip_prefix('{').and_then(|it| it.rsplit_once('}'));
+    qualified.map_or(name, |(_, local)| local)
 }
 
 pub fn fault(fault: &Fault) -> String {
+    let name = fault_name(&fault.name);
     match fault.message.as_deref() {
-        None | Some("") => fault.name.to_string(),
-        Some(message) => format!("{} ({message})", fault.name),
+        None | Some("") => name.into(),
+        Some(message) => format!("{name} ({message})"),
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlInputElement;
 
-use super::fields::{Field, Fields, Format, Input};
+use super::fields::{Field, Format, Input};
 use super::{problems_at, text};
 use crate::Studio;
 use crate::document::{Document, Key, Role};
@@ -22,37 +22,20 @@ use suggestions::Suggestions;
 /// One field of one node.
 #[derive(Clone, Copy)]
 pub struct Control {
-    studio: Studio,
-    key: Key,
-    field: Field,
-    pointer: StoredValue<String>,
+    pub studio: Studio,
+    pub key: Key,
+    pub field: Field,
+    pub pointer: StoredValue<String>,
     /// What the field belongs to, such as "Variable 2". It leads the accessible name.
-    context: StoredValue<String>,
-    value: Memo<Value>,
+    pub context: StoredValue<String>,
+    pub value: Memo<Value>,
     /// What its text has to do with variables.
-    role: Role,
+    pub role: Role,
 }
 
 pub fn control(studio: Studio, key: Key, field: Field, base: &str, context: &str) -> AnyView {
-    let pointer = StoredValue::new(format!("{base}{}", field.path));
-    let value = Memo::new(move |_| {
-        studio.read(key, |_, node| {
-            node.fields
-                .pointer(&pointer.read_value())
-                .cloned()
-                .unwrap_or_default()
-        })
-    });
-    let control = Control {
-        studio,
-        key,
-        field,
-        pointer,
-        context: StoredValue::new(context.into()),
-        value,
-        role: untrack(|| studio.read(key, |_, node| Some(Role::of(node, &pointer.read_value()))))
-            .unwrap_or(Role::Plain),
-    };
+    let control = Control::new(studio, key, field, base, context);
+    let value = control.value;
     match field.input {
         Input::Typed(format) if control.role == Role::Declaration => {
             control.typed(format, control.renaming(), value)
@@ -76,10 +59,35 @@ pub fn control(studio: Studio, key: Key, field: Field, base: &str, context: &str
         Input::Optional(template, fields) => control.optional(template, fields),
         Input::OneOf(forms) => control.one_of(forms),
         Input::Map => control.map(),
+        Input::Custom(draw) => draw(control),
     }
 }
 
 impl Control {
+    pub fn new(studio: Studio, key: Key, field: Field, base: &str, context: &str) -> Self {
+        let pointer = StoredValue::new(format!("{base}{}", field.path));
+        let value = Memo::new(move |_| {
+            studio.read(key, |_, node| {
+                node.fields
+                    .pointer(&pointer.read_value())
+                    .cloned()
+                    .unwrap_or_default()
+            })
+        });
+        Self {
+            studio,
+            key,
+            field,
+            pointer,
+            context: StoredValue::new(context.into()),
+            value,
+            role: untrack(|| {
+                studio.read(key, |_, node| Some(Role::of(node, &pointer.read_value())))
+            })
+            .unwrap_or(Role::Plain),
+        }
+    }
+
     fn set(self, fields: &[(&str, Value)], typing: bool) -> Result<(), String> {
         let change = self.studio.current().set(self.key, fields)?;
         self.studio.replace(
@@ -89,12 +97,12 @@ impl Control {
         Ok(())
     }
 
-    fn write(self, value: Value) {
+    pub fn write(self, value: Value) {
         self.set(&[(&self.pointer.get_value(), value)], false)
             .unwrap_or_else(|reason| self.studio.tell(reason));
     }
 
-    fn write_typed(self, value: Value) -> Result<(), String> {
+    pub fn write_typed(self, value: Value) -> Result<(), String> {
         self.set(&[(&self.pointer.get_value(), value)], true)
     }
 
@@ -130,7 +138,9 @@ impl Control {
     fn name(self, label: &str) -> String {
         match self.context.read_value().as_str() {
             "" => label.into(),
-            context => format!("{context} {}", label.to_lowercase()),
+            context => format!("{context} {}", label.to_lowercase())
+                .trim_end()
+                .into(),
         }
     }
 
@@ -171,7 +181,7 @@ impl Control {
         view! { <div class=class data-field=self.place()>{vec![label, refusal, self.problems()]}</div> }.into_any()
     }
 
-    fn children(self, fields: Fields, pointer: &str, context: &str) -> Vec<AnyView> {
+    pub fn children(self, fields: &[Field], pointer: &str, context: &str) -> Vec<AnyView> {
         untrack(|| {
             fields
                 .iter()
@@ -181,7 +191,7 @@ impl Control {
     }
 
     /// A text box for `shown`. What cannot be stored stays in the box, with the reason, until the caret leaves.
-    fn typed(
+    pub fn typed(
         self,
         format: Format,
         store: Box<dyn Fn(Value) -> Result<(), String> + Send + Sync>,
@@ -303,7 +313,7 @@ impl Control {
     }
 
     /// `options` gives the labels, and which of them is chosen.
-    fn select(
+    pub fn select(
         self,
         options: Memo<(Vec<String>, usize)>,
         choose: Box<dyn Fn(usize) + Send>,

@@ -106,7 +106,7 @@ impl Control {
     }
 
     /// A heading, the items, and a button that adds one.
-    pub(super) fn collection(
+    pub fn collection(
         self,
         item: Box<dyn Fn(usize) -> AnyView + Send + Sync>,
         add: AnyView,

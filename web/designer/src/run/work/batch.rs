@@ -52,7 +52,7 @@ pub fn view(
         let take_out = move || run.perform(None, step.clone(), Some(aim));
         let mut row = vec![
             span("", name.clone()),
-            span("hint", words::input(&view.input)),
+            span("hint", words::input(&run.studio.current(), &view.input)),
         ];
         row.extend((size > 1).then(|| button("", "Take out", take_out)));
         element("li", "", Some(name), row)

@@ -11,13 +11,18 @@ use tabane_sim::scenario::{Mock, Stage, Step};
 use super::{activity_card, batch, free_inputs};
 use crate::document::{Document, Node};
 use crate::run::case::Case;
+use crate::run::faults::Declared;
 use crate::run::form::{Form, fold};
 use crate::run::payload::{self, Input};
-use crate::run::{Run, words};
+use crate::run::{Run, mocks, words};
 use crate::widgets::{button, div, dynamic, nothing, span};
 
 pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyView {
     let (id, form) = (assignment.job.id, Form::new(run));
+    let service = match mocks::is_for_itself(&case.document, node) {
+        true => case.document.detail(node),
+        false => format!("Service {}", assignment.job.topic),
+    };
     let status = dynamic(move || {
         let snapshot = run.snapshot.get();
         let found = snapshot
@@ -39,7 +44,7 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
         div(
             "status",
             vec![
-                span("hint", format!("Service {}{attempt}", job.topic)),
+                span("hint", format!("{service}{attempt}")),
                 job.last_error.as_ref().map_or_else(nothing, |error| {
                     span("refusal", format!("Last failure: {error}"))
                 }),
@@ -65,15 +70,13 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
             &[],
         ),
     );
-    if assignment.job.batch.is_none() && !words::input(&assignment.input).is_empty() {
-        content.insert(
-            0,
-            span("hint", format!("Given {}", words::input(&assignment.input))),
-        );
+    let given = words::input(&case.document, &assignment.input);
+    if assignment.job.batch.is_none() && !given.is_empty() {
+        content.insert(0, span("hint", format!("Given {given}")));
     }
     let (activity, topic) = (
         assignment.job.activity.clone(),
-        assignment.job.topic.clone(),
+        mocks::key(&case.document, node, &assignment.job.topic),
     );
     let failure = failure(run, case, node, assignment);
     let answer = move || {
@@ -121,21 +124,27 @@ pub fn fault(value: &Value) -> Fault {
 fn failure(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyView {
     let (id, form) = (assignment.job.id, Form::new(run));
     let activity = StoredValue::new(Some(assignment.job.activity.clone()));
+    let reason = Input {
+        text: "It did not work".into(),
+        ..Input::new("message", "Reason", ValueType::String)
+    };
     let inputs = vec![
-        Input {
-            text: "It did not work".into(),
-            ..Input::new("message", "Reason", ValueType::String)
-        },
         Input {
             text: handled_fault(&case.document, node).into(),
             ..Input::new("name", "Fault name", ValueType::String)
         },
         Input::new("data", "Fault data", ValueType::Any),
     ];
+    let reason = form.inputs("inputs compact", vec![reason]);
+    let undeclared = form.inputs("inputs compact", inputs);
+    let (declared, choice) = Declared::new(run, &case.document, node, None, undeclared);
     let raise = move || {
+        let Some(declared) = declared.fault() else {
+            return;
+        };
         form.send(batch::aim(run, id), &|value| Step {
             complete: activity.get_value(),
-            fault: Some(fault(&value)),
+            fault: Some(declared.clone().unwrap_or_else(|| fault(&value))),
             ..Step::default()
         });
     };
@@ -153,7 +162,7 @@ fn failure(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
     ];
     let hint = "A fault goes to the handlers. A failed attempt is retried, and the last becomes an incident.";
     let content = vec![
-        form.inputs("inputs compact", inputs),
+        div("inputs compact", vec![reason, choice]),
         span("hint", hint.into()),
     ];
     form.view(content, "Raise fault", others, Arc::new(raise))

@@ -12,7 +12,7 @@ pub struct SyntaxError {
     pub span: Range<usize>,
     /// Advice to show beside the message, such as "did you mean `upper`?".
     pub suggestion: Option<String>,
-    /// If the cause is an unknown function: where its name stands, with what it is called on.
+    /// If no function has this name and takes these arguments: where its name stands, with what it is called on.
     pub unknown_callee: Option<Range<usize>>,
 }
 

@@ -38,7 +38,7 @@ pub use language::{Language, Purpose, TypeOf};
 pub use library::{FunctionInfo, functions};
 pub use names::{Name, closest, is_identifier};
 pub use place::Place;
-pub use syntax::{MAX_NESTING, MAX_SOURCE_BYTES, quote, template_as_expression};
+pub use syntax::{ForeignCall, MAX_NESTING, MAX_SOURCE_BYTES, quote, template_as_expression};
 #[cfg(feature = "tzdb")]
 pub use time::SystemZones;
 pub use time::{Cycle, Period, TimeZones, Timestamp, UtcOnly};

@@ -266,11 +266,12 @@ impl<'a> Step<'a> {
         let mut found = Vec::new();
         let mut current = self.innermost_scope(from)?;
         while let Some(slot) = current {
-            let declared = self.scope_of(slot)?.variables.keys();
+            let declared = self.scope_of(slot)?.variables.iter();
             found.extend(
                 (0..)
                     .zip(declared)
-                    .map(|(index, name)| (name.clone(), Location::Declared(slot, index))),
+                    .filter(|(_, (name, variable))| !(variable.hidden && name.starts_with('$')))
+                    .map(|(index, (name, _))| (name.clone(), Location::Declared(slot, index))),
             );
             let undeclared = self
                 .arena

@@ -9,7 +9,7 @@ use super::containers::{Draft, Layout};
 use super::{Translator, element_id};
 use crate::Bpmn;
 
-const RUNNING: &str = "runningActivities";
+const RUNNING: &str = "$runningActivities";
 
 fn lets_finish(container: Element) -> bool {
     container.flag("cancelRemainingInstances") == Some(false)

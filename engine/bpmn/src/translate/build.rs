@@ -53,7 +53,8 @@ pub fn variable(name: &str, initial: Option<String>) -> Variable {
     }
 }
 
-/// A variable that leaves no history: one of the translation's own, or a transient one.
+/// A variable that leaves no history: one of the translation's own, or a transient one. The names of the
+/// former start with `$`, which keeps them from workers and from the process's own variables.
 pub fn temporary(name: &str) -> Variable {
     Variable {
         hidden: true,

@@ -272,7 +272,7 @@ impl<'a> Translator<'a, '_> {
             );
         }
         // An event that brings no data leaves the variables as they are.
-        let unused = self.unique("eventMapped".to_owned());
+        let unused = self.unique("$eventMapped".to_owned());
         self.temporaries.push(temporary(&unused));
         let writes = format!(
             "empty {data} ? null : execution.setVariables({})",

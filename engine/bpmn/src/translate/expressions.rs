@@ -1,12 +1,13 @@
 //! Expressions. In Flowable every value is a template, and may call a bean, which here becomes a job that
 //! runs beforehand.
 
-use tabane_expr::{Expression, Fact, Name, SyntaxError, quote, template_as_expression};
+use tabane_expr::{Expression, Fact, Name, quote, template_as_expression};
 use tabane_model::Quoted;
 use tabane_model::definition::{Activity, Function, Kind, Payload};
 use tabane_xml::Element;
 
 use super::Translator;
+use super::beans::{Call, first_call, lone_call};
 use super::build::{temporary, write};
 use crate::Bpmn;
 use crate::file::filled;
@@ -15,8 +16,8 @@ use crate::file::filled;
 pub enum Source {
     /// Its expression.
     Evaluable(String),
-    /// A call of the bean's method of this name.
-    Bean(String),
+    /// Nothing but a call of a bean's method.
+    Bean(Call),
     /// It has been reported.
     Refused,
 }
@@ -101,27 +102,45 @@ fn from_xpath(text: &str) -> String {
 }
 
 impl<'a> Translator<'a, '_> {
-    /// Reads a template.
+    /// Reads a template that may be a job as a whole.
     pub(super) fn classify(&mut self, at: Element<'a>, text: &str) -> Source {
-        let text = self.with_tasks_fetched(at, text);
-        let text = &self.with_transients_declared(text);
-        let expression = match template_as_expression(text) {
-            Ok(expression) => expression,
-            Err(error) => return self.classify_error(at, text, error),
-        };
-        let parsed = Expression::parse(&expression);
-        let names = parsed.as_ref().map(Expression::names).unwrap_or_default();
-        match names.iter().position(|name| &*name.text == "execution") {
-            None => Source::Evaluable(expression),
-            // Only a bean can be given the execution itself.
-            Some(1..) if expression.contains('(') && !expression.contains("execution.") => {
-                Source::Bean(expression.split('(').next().unwrap_or_default().to_owned())
-            }
-            Some(_) => {
-                self.refuse(at, &Quoted(text).to_string(), EXECUTION);
-                Source::Refused
-            }
+        let text = self.prepared(at, text);
+        match lone_call(&text) {
+            Some(call) => Source::Bean(call),
+            None => (self.evaluable(at, &text)).map_or(Source::Refused, Source::Evaluable),
         }
+    }
+
+    fn prepared(&mut self, at: Element<'a>, text: &str) -> String {
+        self.calls_in_expression = 0;
+        let text = self.with_tasks_fetched(at, text);
+        self.with_transients_declared(text)
+    }
+
+    fn evaluable(&mut self, at: Element<'a>, written: &str) -> Option<String> {
+        let text = self.with_calls_made(at, written)?;
+        let expression = template_as_expression(&text).inspect_err(|error| {
+            let message = format!("{}, in {}", error.message, Quoted(written));
+            let advice = error.suggestion.as_deref().unwrap_or(LANGUAGE);
+            self.report.error(at, "expression-syntax", message, advice);
+        });
+        let expression = expression.ok()?;
+        let is_context = |name: &Name| match &*name.text {
+            "task" => at.name() == "taskListener",
+            name => name == "execution",
+        };
+        if Expression::parse(&expression).is_ok_and(|it| it.names().iter().any(is_context)) {
+            self.refuse_context(at, written);
+            return None;
+        }
+        Some(expression)
+    }
+
+    /// Refuses a use of `execution` or `task`.
+    pub(super) fn refuse_context(&mut self, at: Element<'a>, written: &str) {
+        let is_of_task = at.name() == "taskListener" && written.contains("task");
+        let advice = if is_of_task { TASK } else { EXECUTION };
+        self.refuse(at, &Quoted(written).to_string(), advice);
     }
 
     /// A transient variable is an ordinary one that leaves no history, so its name must be written out.
@@ -146,16 +165,22 @@ impl<'a> Translator<'a, '_> {
         else {
             return text.to_owned();
         };
-        let name = self.unique("fetchedTask".to_owned());
+        let name = self.fetched_task(at, "task:get", id);
+        self.with_tasks_fetched(at, &[before, &name, after].concat())
+    }
+
+    /// The variable that the prelude fills with what one of the engine's functions says of a task.
+    pub(super) fn fetched_task(&mut self, at: Element<'a>, function: &str, id: &str) -> String {
+        let name = self.unique("$fetchedTask".to_owned());
         let fetch = Function {
-            function: "task:get".to_owned(),
+            function: function.to_owned(),
             input: Some(Payload::Value(id.to_owned())),
             output: Some(vec![write(&name, "result")]),
         };
         let fetch = self.helper(self.owner_of(at), "fetch", Kind::Function(fetch));
         self.prelude.push(fetch);
         self.temporaries.push(temporary(&name));
-        self.with_tasks_fetched(at, &[before, &name, after].concat())
+        name
     }
 
     /// The flow node, flow or process that an element is part of.
@@ -190,28 +215,22 @@ impl<'a> Translator<'a, '_> {
             .unwrap_or_default()
     }
 
-    fn classify_error(&mut self, at: Element<'a>, text: &str, error: SyntaxError) -> Source {
-        let callee = error.unknown_callee.clone().map(|span| &text[span]);
-        match callee.and_then(|callee| callee.split_once('.')) {
-            Some(("execution" | "task" | "variableContainer", _)) => {
-                self.refuse(at, &Quoted(callee.unwrap_or(text)).to_string(), EXECUTION)
-            }
-            Some(_) => return Source::Bean(callee.unwrap_or(text).to_owned()),
-            None => {
-                let message = format!("{}, in {}", error.message, Quoted(text));
-                let advice = error.suggestion.as_deref().unwrap_or(LANGUAGE);
-                self.report.error(at, "expression-syntax", message, advice);
-            }
-        }
-        Source::Refused
-    }
-
     /// The expression for a template.
     pub(super) fn expression(&mut self, at: Element<'a>, text: &str) -> String {
-        match self.classify(at, text) {
-            Source::Evaluable(expression) => expression,
-            Source::Bean(method) => self.ask_worker(at, &method, "a bean's method"),
-            Source::Refused => "null".to_owned(),
+        let text = self.prepared(at, text);
+        self.inner_expression(at, &text)
+    }
+
+    /// The same, for a part of the one that is being read.
+    pub(super) fn inner_expression(&mut self, at: Element<'a>, text: &str) -> String {
+        (self.evaluable(at, text)).unwrap_or_else(|| "null".to_owned())
+    }
+
+    /// A template that only describes, unless it calls a bean.
+    pub(super) fn describing_template(&mut self, at: Element<'a>, text: &str) -> String {
+        match first_call(text).is_some_and(|call| call.receiver != "execution") {
+            true => self.template(at, text),
+            false => lenient_template(text),
         }
     }
 
@@ -228,7 +247,14 @@ impl<'a> Translator<'a, '_> {
         Some(match element.value("language") {
             Some(language) if !is_expression_language(language) && !has_parts(text) => {
                 let topic = self.script_topic(element, language);
-                self.ask_worker(element, &topic, "a script")
+                let name = self.temporary_for_result();
+                let job = self.job_for_value(element, &topic, "a script", &name, &[]);
+                self.prelude.push(job);
+                name
+            }
+            _ if text.starts_with('=') => {
+                self.refuse(element, &format!("the FEEL {}", Quoted(text)), LANGUAGE);
+                "null".to_owned()
             }
             _ if text.contains("getDataObject(") && !has_parts(text) => {
                 self.bare_expression(element, &from_xpath(text))
@@ -242,17 +268,6 @@ impl<'a> Translator<'a, '_> {
             true => self.expression(at, text),
             false => self.expression(at, &as_template(text)),
         }
-    }
-
-    /// Adds a job to the prelude, and returns the variable that holds the `result` that its worker gives.
-    fn ask_worker(&mut self, at: Element<'a>, topic: &str, stands_for: &'static str) -> String {
-        let (owner, name) = (self.owner_of(at), self.unique("resultOfCall".to_owned()));
-        let mut job = self.job(owner, at, topic, stands_for);
-        job.output = Some(vec![write(&name, "result.result")]);
-        let job = self.waiting_helper(owner, "call", Kind::Invoke(job));
-        self.prelude.push(job);
-        self.temporaries.push(temporary(&name));
-        name
     }
 
     /// Runs something that reads expressions, and returns the jobs that those need beforehand.
@@ -280,6 +295,7 @@ impl<'a> Translator<'a, '_> {
     }
 }
 
+const TASK: &str = "A listener can read fields such as `task.assignee`. One for `create` that reads none can set them.";
 const EXECUTION: &str =
     "Expressions can read and set variables and read the instance's ids. For more, use a worker.";
 const LANGUAGE: &str =

@@ -56,8 +56,6 @@ impl<'a> Translator<'a, '_> {
                 }
                 continue;
             }
-            let listeners = self.execution_listeners(event, &["start"]);
-            self.prelude.extend(listeners);
             boundaries.push((
                 event,
                 self.boundary_handlers(event, &mut handlers, &mut flags),
@@ -123,7 +121,8 @@ impl<'a> Translator<'a, '_> {
             }
             draft.graph.nodes.push(shown(event, Kind::Empty));
         }
-        let mut steps = self.data_outputs(event);
+        let mut steps = self.execution_listeners(event, &["start"]);
+        steps.extend(self.data_outputs(event));
         // A handler that has no edges would let the activity's own be taken.
         if layout.at(event).outgoing.is_empty() {
             steps.push(self.helper(event, "end", Kind::Empty));
@@ -186,7 +185,7 @@ impl<'a> Translator<'a, '_> {
         if triggers.len() > 1 {
             let occurred = self.id_for(event, "occurred");
             let names: Vec<_> = (0..triggers.len())
-                .map(|it| format!("event{}Part{it}", event.index()))
+                .map(|it| format!("$event{}Part{it}", event.index()))
                 .collect();
             for (trigger, name) in triggers.drain(..).zip(&names) {
                 let escalate = Escalate {

@@ -12,7 +12,7 @@ use super::{Table, Translator, element_id};
 use crate::Bpmn;
 use crate::file::{filled, is_true};
 
-const STATUS: &str = "httpStatusCode";
+const STATUS: &str = "$httpStatusCode";
 
 /// The fields of a task that have not been heeded yet.
 struct Fields<'a>(Table<&'a str, Element<'a>>);

@@ -1,13 +1,15 @@
 //! Execution and task listeners, which become steps before and after what they listen to.
 
-use tabane_expr::{Expression, quote};
+use tabane_expr::quote;
 use tabane_model::Definition;
 use tabane_model::definition::{Activity, Assign, Delivery, Kind, SendMessage, Signal, Throw};
 use tabane_xml::Element;
 
 use super::Translator;
+use super::beans::BEAN;
 use super::build::{hidden, scope};
-use super::expressions::{Source, is_expression_language, split_at_commas};
+use super::expressions::{Source, split_at_commas};
+use super::listened_task::{listener_text, reads_task, replace_property, shapes_task, takes_task};
 use crate::Bpmn;
 
 /// Flowable's events about tasks, each with the task listener's event that it goes with.
@@ -23,12 +25,13 @@ impl<'a> Translator<'a, '_> {
         element: Element<'a>,
         events: &[&str],
     ) -> Vec<Activity> {
-        self.listeners(element, "executionListener", events)
+        self.listeners(element, "executionListener", events, |_| true)
     }
 
     /// A task's own listeners, and those of its process's listeners that concern every task.
     pub(super) fn task_listeners(&mut self, task: Element<'a>, events: &[&str]) -> Vec<Activity> {
-        let mut steps = self.listeners(task, "taskListener", events);
+        let is_in_line = |it| events != ["create"] || !reads_task(it);
+        let mut steps = self.listeners(task, "taskListener", events, is_in_line);
         for listener in self.survey.event_listeners.clone() {
             let names = split_at_commas(listener.value("events").unwrap_or("all"));
             let known = names
@@ -42,13 +45,20 @@ impl<'a> Translator<'a, '_> {
                 .into_iter()
                 .filter(|(_, event)| events.contains(event))
             {
-                steps.extend(match listener.value("throwEvent") {
-                    Some(thrown) => self.throwing_listener(task, listener, thrown),
-                    None => self.listener(task, listener, "eventListener", event),
-                });
+                let (prelude, step) =
+                    self.with_prelude(|this| match listener.value("throwEvent") {
+                        Some(thrown) => this.throwing_listener(task, listener, thrown),
+                        None => this.listener(task, listener, "eventListener", event),
+                    });
+                steps.extend(prelude.into_iter().chain(step));
             }
         }
         steps
+    }
+
+    /// The `create` listeners that have to wait until their task exists.
+    pub(super) fn listeners_of_new_task(&mut self, task: Element<'a>) -> Vec<Activity> {
+        self.listeners(task, "taskListener", &["create"], reads_task)
     }
 
     fn throwing_listener(
@@ -89,10 +99,11 @@ impl<'a> Translator<'a, '_> {
         element: Element<'a>,
         kind: &'static str,
         events: &[&str],
+        is_wanted: impl Fn(Element<'a>) -> bool,
     ) -> Vec<Activity> {
         let mut steps = Vec::new();
         for &event in events {
-            for listener in element.extensions(kind) {
+            for listener in element.extensions(kind).filter(|&it| is_wanted(it)) {
                 let listens_to = listener.value("event").unwrap_or("take");
                 if listens_to == event || listens_to == "all" {
                     self.used.insert((listener.index(), ""));
@@ -114,11 +125,13 @@ impl<'a> Translator<'a, '_> {
     ) -> Option<Activity> {
         let script = listener.children().find(|it| it.name() == "script");
         let language = script.and_then(|it| it.value("language").or(it.value("scriptFormat")));
-        let in_script = script
-            .filter(|_| language.is_some_and(is_expression_language))
-            .map(|it| it.text().trim());
-        let (topic, stands_for) = if let Some(text) = listener.value("expression").or(in_script) {
-            let text = self.with_task_read(owner, listener, with_event_name(text, event), event);
+        let (is_of_task, mut call) = (role == "taskListener", None);
+        let (topic, stands_for) = if let Some(text) = listener_text(listener) {
+            let mut text = replace_property(text, "execution", "eventName", &quote(event));
+            if is_of_task {
+                text = replace_property(&text, "task", "eventName", &quote(event));
+                text = self.with_task_read(listener, &text, event);
+            }
             match self.classify(listener, &text) {
                 Source::Evaluable(expression) => {
                     let run = Assign {
@@ -127,7 +140,7 @@ impl<'a> Translator<'a, '_> {
                     };
                     return Some(self.helper(owner, role, Kind::Assign(run)));
                 }
-                Source::Bean(method) => (method, "a bean's method"),
+                Source::Bean(bean) => (call.insert(bean).topic.clone(), BEAN),
                 Source::Refused => return None,
             }
         } else if let Some(delegate) = self.delegate(
@@ -147,33 +160,17 @@ impl<'a> Translator<'a, '_> {
             .filter(|it| it.name() == "field")
             .collect();
         let mut fields = self.fields(fields);
+        fields.extend(call.map(|call| self.arguments(listener, &call)));
         fields.push(("eventName", quote(event)));
+        if is_of_task && takes_task(listener) {
+            if shapes_task(listener, event) {
+                job.output = self.changing_output();
+            } else if let Some(id) = self.task_id_variable(owner) {
+                fields.push(("task", self.fetched_task(listener, "task:find", &id)));
+            }
+        }
         job.input = Some(super::services::variables_with(&fields));
         Some(self.waiting_helper(owner, role, Kind::Invoke(job)))
-    }
-
-    /// Has an expression such as `task.assignee` read the task as it is stored.
-    fn with_task_read(
-        &mut self,
-        task: Element<'a>,
-        listener: Element<'a>,
-        text: String,
-        event: &str,
-    ) -> String {
-        if task.kind() != "userTask" || !reads_task(&text) {
-            return text;
-        }
-        let Some(id) = self.task_id_variable(task).filter(|_| event != "create") else {
-            let advice = "Use the variables that the task is made from.";
-            self.refuse(listener, "reading the task in this listener", advice);
-            return "${null}".to_owned();
-        };
-        TASK_FIELDS.iter().fold(text, |text, field| {
-            let fetched = format!("task:get({id}).{field}");
-            spellings(field)
-                .iter()
-                .fold(text, |text, it| text.replace(it, &fetched))
-        })
     }
 
     /// Moves the process's work and handlers into a scope, so that its listeners run whichever of them ends it.
@@ -193,50 +190,4 @@ impl<'a> Translator<'a, '_> {
         );
         *definition.scope.body = self.with_variables(process, temporaries, body);
     }
-}
-
-/// What `task:get` gives.
-const TASK_FIELDS: [&str; 9] = [
-    "id",
-    "name",
-    "description",
-    "category",
-    "assignee",
-    "owner",
-    "priority",
-    "createTime",
-    "dueDate",
-];
-
-fn spellings(field: &str) -> [String; 2] {
-    let (first, rest) = field.split_at(1);
-    [
-        format!("task.{field}"),
-        format!("task.get{}{rest}()", first.to_uppercase()),
-    ]
-}
-
-/// Whether an expression that the engine can evaluate reads a field of `task`. A bean's call is a job.
-pub fn reads_task(text: &str) -> bool {
-    let mut fields = TASK_FIELDS.into_iter().flat_map(spellings);
-    let plain = fields.clone().fold(
-        with_event_name(text, "").replace("TransientVariable(", "Variable("),
-        |text, it| text.replace(&it, "field"),
-    );
-    fields.any(|it| text.contains(&it)) && Expression::parse_template(&plain).is_ok()
-}
-
-fn with_event_name(expression: &str, event: &str) -> String {
-    let spellings = [
-        "execution.eventName",
-        "execution.getEventName()",
-        "task.eventName",
-        "task.getEventName()",
-    ];
-    let expression = spellings.iter().fold(expression.to_owned(), |text, it| {
-        text.replace(it, &quote(event))
-    });
-    expression
-        .replace("task.execution.", "execution.")
-        .replace("task.getExecution().", "execution.")
 }

@@ -24,7 +24,7 @@ pub const STANDARD_COUNTS: [&str; 3] = [
     "numberOfActiveInstances",
     "numberOfInstances",
 ];
-const COLLECTED: &str = "collectedFromInstances";
+const COLLECTED: &str = "$collectedFromInstances";
 
 /// The id of the scope around all instances of an activity.
 pub fn instances_scope(activity: Element) -> String {

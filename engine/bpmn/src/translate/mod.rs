@@ -5,6 +5,7 @@
 
 mod activities;
 mod ad_hoc;
+mod beans;
 mod build;
 mod calls;
 mod compensation;
@@ -16,6 +17,7 @@ mod flows;
 mod handlers;
 mod http;
 mod leftovers;
+mod listened_task;
 mod listeners;
 mod loops;
 mod people;
@@ -73,6 +75,8 @@ pub(crate) struct Translator<'a, 'r> {
     prelude: Vec<Activity>,
     /// The variables for those jobs' results, which the nearest container or repetition declares.
     temporaries: Vec<Variable>,
+    /// How many calls of beans the expression that is being read has had, with its arguments.
+    calls_in_expression: usize,
     /// Variables that are not the process's own, but that all of it sees.
     set_apart: IndexMap<String, Variable, RandomState>,
 }
@@ -91,6 +95,7 @@ impl<'a, 'r> Translator<'a, 'r> {
             edges: Table::default(),
             prelude: Vec::new(),
             temporaries: Vec::new(),
+            calls_in_expression: 0,
             set_apart: IndexMap::default(),
         }
     }

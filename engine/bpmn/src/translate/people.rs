@@ -7,12 +7,12 @@ use tabane_xml::Element;
 
 use super::build::temporary;
 use super::expressions::{as_template, has_parts, lenient_template, split_at_commas};
-use super::listeners::reads_task;
+use super::listened_task::{reads_task, takes_task};
 use super::{Translator, documentation};
 use crate::Bpmn;
 use crate::file::{filled, is_true, namespaces};
 
-const TASK_ID: &str = "idOfTask";
+const TASK_ID: &str = "$idOfTask";
 
 fn assignment(role: Element<'_>) -> Option<&str> {
     let expression = role
@@ -59,17 +59,24 @@ impl<'a> Translator<'a, '_> {
 
     /// A task with all that describes it, and no people.
     fn described_task(&mut self, element: Element<'a>, source: Element<'a>) -> Task {
-        let [priority, due] = ["priority", "dueDate"].map(|name| {
+        // As in Flowable, a priority that turns out to be null is the usual one.
+        let priority = self
+            .setting(source, "priority")
+            .map(|it| match has_parts(it) {
+                true => as_template(&format!("coalesce({}, 50)", self.expression(source, it))),
+                false => it.to_owned(),
+            });
+        let due = self.setting(source, "dueDate");
+        let due = due.map(|it| self.template(source, it));
+        let [category, form_key] = ["category", "formKey"].map(|name| {
             self.setting(source, name)
-                .map(|it| self.template(source, it))
+                .map(|it| self.describing_template(source, it))
         });
-        let [category, form_key] =
-            ["category", "formKey"].map(|name| self.setting(source, name).map(lenient_template));
         Task {
             title: element
                 .value("name")
                 .filter(|name| has_parts(name))
-                .map(lenient_template),
+                .map(|it| self.describing_template(element, it)),
             description: documentation(element).map(lenient_template),
             category,
             priority,
@@ -85,7 +92,8 @@ impl<'a> Translator<'a, '_> {
             return Some(name.to_owned());
         }
         let mut listeners = task.extensions("taskListener");
-        if !listeners.any(|it| it.value("expression").is_some_and(reads_task)) {
+        let is_given_task = |it: Element| it.value("event") != Some("create") && takes_task(it);
+        if !listeners.any(|it| reads_task(it) || is_given_task(it)) {
             return None;
         }
         if self.temporaries.iter().all(|it| it.name != TASK_ID) {
@@ -127,20 +135,26 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn with_task_listeners(&mut self, element: Element<'a>, mut task: Activity) -> Activity {
+        let created = self.listeners_of_new_task(element);
+        if !created.is_empty() && self.own_setting(element, "batchKey").is_some() {
+            let advice = "Use the variables that the task is made from.";
+            self.refuse(element, "reading a batch in a `create` listener", advice);
+        }
         let assigned = self.task_listeners(element, &["assignment"]);
-        if !assigned.is_empty() {
-            let handler =
-                self.subscription(element, Trigger::Escalation(Task::ASSIGNED.to_owned()));
-            task.handlers.on_event.push(EventHandler {
-                body: Some(self.in_order(element, assigned)),
-                ..handler
-            });
+        for (event, steps) in [(Task::CREATED, created), (Task::ASSIGNED, assigned)] {
+            if !steps.is_empty() {
+                let handler = self.subscription(element, Trigger::Escalation(event.to_owned()));
+                task.handlers.on_event.push(EventHandler {
+                    body: Some(self.in_order(element, steps)),
+                    ..handler
+                });
+            }
         }
         let deleted = self.task_listeners(element, &["delete"]);
         task.handlers.on_terminate =
             (!deleted.is_empty()).then(|| self.in_order(element, deleted).into());
         let mut steps = self.task_listeners(element, &["create"]);
-        steps.push(task);
+        steps.push(self.with_changes(task));
         if let Some(name) = self.setting(element, "taskCompleterVariableName") {
             let name = self.without_prelude(element, |this| this.expression(element, name));
             let keep = Assign {

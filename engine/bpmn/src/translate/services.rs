@@ -7,7 +7,8 @@ use tabane_model::definition::{
 };
 use tabane_xml::Element;
 
-use super::build::{assign, scope, variable, write};
+use super::beans::{BEAN, Call, output_taking};
+use super::build::{assign, scope, write};
 use super::data::{object, payload};
 use super::expressions::{Source, as_template, has_parts, is_expression_language};
 use super::{Topic, Translator, element_id};
@@ -198,7 +199,7 @@ impl<'a> Translator<'a, '_> {
                 .delegate(class, bean)
                 .unwrap_or_else(|| self.unimplemented(node, source)),
         };
-        self.delegated(node, source, &topic, stands_for, activity)
+        self.delegated(node, source, (&topic, stands_for), None, activity)
     }
 
     fn unimplemented(&mut self, node: Element<'a>, source: Element<'a>) -> (String, &'static str) {
@@ -227,10 +228,10 @@ impl<'a> Translator<'a, '_> {
     ) -> Activity {
         let expression = match self.classify(source, text) {
             Source::Evaluable(expression) => expression,
-            Source::Bean(method) => {
-                return self.delegated(node, source, &method, "a bean's method", activity);
+            Source::Bean(call) => {
+                return self.delegated(node, source, (&call.topic, BEAN), Some(&call), activity);
             }
-            Source::Refused => return activity,
+            Source::Refused => "null".to_owned(),
         };
         let is_constant = Expression::parse(&expression).is_ok_and(|it| it.constant().is_some());
         activity.kind = match self.result_variable(source) {
@@ -249,25 +250,20 @@ impl<'a> Translator<'a, '_> {
         &mut self,
         node: Element<'a>,
         source: Element<'a>,
-        topic: &str,
-        stands_for: &'static str,
+        (topic, stands_for): (&str, &'static str),
+        call: Option<&Call>,
         mut activity: Activity,
     ) -> Activity {
         let mut job = self.job(node, source, topic, stands_for);
         let fields = self.extensions(source, "field");
-        let fields = self.fields(fields);
+        let mut fields = self.fields(fields);
+        fields.extend(call.map(|call| self.arguments(source, call)));
         job.input = (!fields.is_empty()).then(|| variables_with(&fields));
+        job.output = (self.result_variable(source))
+            .and_then(|name| output_taking("result", name, "result.result"));
         job.batch = self.batch(node);
         activity.kind = Kind::Invoke(job);
         activity = self.with_mapped_exceptions(node, activity);
-        if let Some(name) = self
-            .result_variable(source)
-            .filter(|&name| name != "result")
-        {
-            let keep = self.helper(node, "result", assign(vec![write(name, "result")]));
-            let steps = self.in_order(node, vec![activity, keep]);
-            activity = self.with_variables(node, vec![variable("result", None)], steps);
-        }
         self.until_triggered(node, activity)
     }
 
@@ -378,7 +374,7 @@ impl<'a> Translator<'a, '_> {
             }
             _ => {
                 let topic = self.script_topic(node, language.unwrap_or("script"));
-                self.delegated(node, source, &topic, "a script", activity)
+                self.delegated(node, source, (&topic, "a script"), None, activity)
             }
         }
     }

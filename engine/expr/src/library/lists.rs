@@ -31,8 +31,16 @@ fn position(call: &mut Call) -> Outcome<Option<usize>> {
             .find(&*part)
             .map(|offset| text[..offset].chars().count()));
     }
-    let wanted = call.value(1);
-    for (position, item) in call.peek_list(0)?.iter().enumerate() {
+    let (items, wanted) = (call.peek_list(0)?, call.value(1));
+    position_among(call, &mut items.iter(), wanted)
+}
+
+fn position_among(
+    call: &mut Call,
+    items: &mut dyn Iterator<Item = &Value>,
+    wanted: &Value,
+) -> Outcome<Option<usize>> {
+    for (position, item) in items.enumerate() {
         call.budget().spend(1)?;
         call.budget().read_both(item, wanted)?;
         if item.equals(wanted) {
@@ -40,6 +48,38 @@ fn position(call: &mut Call) -> Outcome<Option<usize>> {
         }
     }
     Ok(None)
+}
+
+pub(super) fn last_index_of(call: &mut Call) -> Outcome {
+    let position = if call.value(0).as_str().is_some() {
+        let (text, part) = (call.text(0)?, call.text(1)?);
+        let offset = text.rfind(&*part);
+        offset.map(|offset| text[..offset].chars().count())
+    } else {
+        let (items, wanted) = (call.peek_list(0)?, call.value(1));
+        position_among(call, &mut items.iter().rev(), wanted)?.map(|back| items.len() - 1 - back)
+    };
+    Ok(position.map_or(Value::Int(-1), count))
+}
+
+pub(super) fn contains_all(call: &mut Call) -> Outcome {
+    let items = call.peek_list(0)?;
+    for wanted in call.peek_list(1)? {
+        if position_among(call, &mut items.iter(), wanted)?.is_none() {
+            return Ok(false.into());
+        }
+    }
+    Ok(true.into())
+}
+
+pub(super) fn compare_to(call: &mut Call) -> Outcome {
+    let (a, b) = (call.value(0), call.value(1));
+    call.budget().read_both(a, b)?;
+    let order = a.compare(b).ok_or_else(|| {
+        let (a, b) = (a.type_name(), b.type_name());
+        crate::EvalError::new(format!("cannot order this {a} and this {b}"))
+    })?;
+    Ok(Value::Int(order as i64))
 }
 
 pub(super) fn contains(call: &mut Call) -> Outcome {

@@ -29,7 +29,7 @@ pub(super) fn replace(call: &mut Call) -> Outcome {
 pub(super) fn split(call: &mut Call) -> Outcome {
     let (text, separator) = (call.text(0)?, call.text(1)?);
     // Java's `split` takes a regular expression, and such a call would quietly match nothing.
-    if separator.len() > 1 && separator.contains('\\') {
+    if is_like_a_pattern(&separator) {
         return Err(EvalError::new(
             "the separator is plain text, not a regular expression",
         ));
@@ -42,6 +42,16 @@ pub(super) fn split(call: &mut Call) -> Outcome {
         }
     }
     call.made(pieces)
+}
+
+/// Whether it has an escape, a class of characters or a repetition, as `\s`, `[,;]` and `, *` do.
+fn is_like_a_pattern(separator: &str) -> bool {
+    match separator.as_bytes() {
+        [] | [_] => false,
+        [.., before, last @ (b'+' | b'*')] if before != last => true,
+        [b'[', _, .., b']'] => true,
+        bytes => bytes.contains(&b'\\'),
+    }
 }
 
 pub(super) fn split_list(call: &mut Call) -> Outcome {

@@ -62,6 +62,10 @@ library! {
         => lists::contains;
     indexOf("value", "part"): "The first position of the part or item, from 0, or -1."
         => lists::index_of;
+    lastIndexOf("value", "part"): "The last position of the part or item, or -1."
+        => lists::last_index_of;
+    containsAll("list", "items"): "Whether the list has each of the items."
+        => lists::contains_all;
     slice("value", "from", "to?") substring subList: "The characters or items at from and up to, but without, to."
         => lists::slice;
     concat("values…"): "Lists joined into one list, or other values into one string."
@@ -82,6 +86,10 @@ library! {
         => |call| strings::test(call, |text, end| text.ends_with(end));
     equalsIgnoreCase("a", "b"): "Whether two strings differ in letter case at most."
         => |call| strings::test(call, |a, b| a.to_uppercase() == b.to_uppercase());
+    compareTo("a", "b"): "-1, 0 or 1, as a is less than, equal to or greater than b."
+        => lists::compare_to;
+    charAt("text", "position"): "The character at that position, or nothing past the end."
+        => |call| { let at = call.size(1)?; Ok(strings::slice(&call.text(0)?, at, at.saturating_add(1)).into()) };
     replace("text", "old", "new"): "The text with every old replaced by new."
         => strings::replace;
     split("text", "separator"): "The pieces between plain-text separators, empty ones included."

@@ -1,6 +1,7 @@
 //! From source text to a tree whose names are resolved and whose constants are folded.
 
 mod flowable;
+mod foreign;
 mod lexer;
 mod mistakes;
 mod parser;
@@ -8,6 +9,7 @@ mod template;
 
 use std::ops::Range;
 
+pub use foreign::ForeignCall;
 pub(crate) use mistakes::likely_mistake;
 pub(crate) use template::{parse_expression, parse_template};
 pub use template::{quote, template_as_expression};

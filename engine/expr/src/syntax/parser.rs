@@ -236,7 +236,7 @@ impl<'a> Parser<'a> {
         let mut node = self.primary()?;
         loop {
             let kind = if self.take(".")? {
-                self.after_dot(node)?
+                self.after_dot(start, node)?
             } else if self.take("[")? {
                 let key = self.expression()?;
                 self.expect("]")?;
@@ -248,13 +248,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn after_dot(&mut self, base: Node) -> Parsed<Kind> {
+    fn after_dot(&mut self, start: usize, base: Node) -> Parsed<Kind> {
         if self.token.class != Class::Word {
             return Err(self.expected("a property name"));
         }
         let name = self.advance()?;
         if self.token.text == "(" {
-            return self.call(name, Some(base));
+            return self.call(start, name, Some(base));
         }
         Ok(Kind::Member(Box::new([base, self.word_as_string(name)?])))
     }
@@ -278,7 +278,7 @@ impl<'a> Parser<'a> {
         } else if is_identifier(self.token.text) {
             let name = self.advance()?;
             if self.token.text == "(" {
-                self.call(name, None)?
+                self.call(start, name, None)?
             } else {
                 self.variable(name)
             }
@@ -368,16 +368,18 @@ impl<'a> Parser<'a> {
         self.item(nodes)
     }
 
-    fn call(&mut self, name: Token, receiver: Option<Node>) -> Parsed<Kind> {
-        let function = Function::find(name.text, name.span()).map_err(|mut error| {
-            let start = receiver.as_ref().map_or(name.start, |it| it.span.start);
-            error.unknown_callee = Some(start..name.end());
-            error
-        })?;
+    fn call(&mut self, start: usize, name: Token, receiver: Option<Node>) -> Parsed<Kind> {
+        let unknown = |error| SyntaxError {
+            unknown_callee: Some(start..name.end()),
+            ..error
+        };
+        let function = Function::find(name.text, name.span()).map_err(unknown)?;
         let is_method = receiver.is_some();
         self.advance()?;
         let arguments = self.separated(Vec::from_iter(receiver), ")", Self::argument)?;
-        function.check(&arguments, name.start..self.end)?;
+        let has_lambda = (arguments.iter()).any(|it| matches!(it.kind, Kind::Lambda { .. }));
+        let check = function.check(&arguments, name.start..self.end);
+        check.map_err(|error| if has_lambda { error } else { unknown(error) })?;
         Ok(Kind::Call {
             is_method,
             function,

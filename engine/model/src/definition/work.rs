@@ -123,7 +123,9 @@ pub struct Task {
 }
 
 impl Task {
-    /// The escalation that a task raises when its assignee changes, for a handler of its own that names it.
+    /// The escalation that a task raises once it exists, for a handler of its own that names it.
+    pub const CREATED: &str = "task:created";
+    /// The same, when its assignee changes.
     pub const ASSIGNED: &str = "task:assigned";
 }
 

@@ -10,7 +10,7 @@ use super::Parent;
 use crate::ids::Id;
 use crate::repository::Deployed;
 use crate::store::{Key, Record};
-use crate::tasks::GET_TASK;
+use crate::tasks::{FIND_TASK, GET_TASK};
 use crate::transaction::Transaction;
 
 pub(super) struct StepHost<'t, 'a> {
@@ -40,14 +40,19 @@ impl Host for StepHost<'_, '_> {
     }
 
     fn has_function(&self, name: &str) -> bool {
-        name == GET_TASK || self.transaction.environment.has_function(name)
+        matches!(name, GET_TASK | FIND_TASK) || self.transaction.environment.has_function(name)
     }
 
     fn call(&mut self, name: &str, input: Value) -> FunctionOutcome {
         match name {
-            GET_TASK => self
-                .transaction
-                .describe_task(&self.definition.tenant, &input),
+            GET_TASK | FIND_TASK => {
+                match (self.transaction).describe_task(&self.definition.tenant, &input) {
+                    FunctionOutcome::Failed(_) if name == FIND_TASK => {
+                        FunctionOutcome::Returned(Value::Null)
+                    }
+                    outcome => outcome,
+                }
+            }
             _ => self.transaction.call_function(name, input),
         }
     }

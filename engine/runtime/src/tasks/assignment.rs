@@ -1,9 +1,9 @@
-//! Letting a task's own handler hear that its assignee has changed.
+//! Letting a task's own handler hear that it exists, or that its assignee has changed.
 
 use tabane_expr::Value;
 use tabane_kernel::{Input, Relayed};
 use tabane_model::definition::Task;
-use tabane_model::program::Trigger;
+use tabane_model::program::{NodeId, Program, Trigger};
 
 use super::TaskRecord;
 use crate::error::Result;
@@ -12,8 +12,21 @@ use crate::instances::Failures;
 use crate::store::Key;
 use crate::transaction::Transaction;
 
+/// Whether the task at a node has a handler that names this escalation.
+pub(super) fn listens(program: &Program, node: NodeId, escalation: &str) -> bool {
+    let own = program.working_scopes(node).next();
+    let own = own.filter(|scope| scope.body == node);
+    let handler = own.and_then(|scope| program.escalation_handler(scope, escalation));
+    let listener = handler.and_then(|it| program[it].as_listener());
+    listener.is_some_and(|it| matches!(it.trigger, Trigger::Escalation(Some(_))))
+}
+
 impl Transaction<'_> {
     pub(super) fn tell_of_assignment(&mut self, id: WorkId, failures: Failures) -> Result {
+        self.tell_handler(id, Task::ASSIGNED, failures)
+    }
+
+    pub(super) fn tell_handler(&mut self, id: WorkId, event: &str, failures: Failures) -> Result {
         let Some(task) = self.get::<TaskRecord>(&Key::Task(id)) else {
             return Ok(());
         };
@@ -22,21 +35,13 @@ impl Transaction<'_> {
             return Ok(());
         };
         let program = &self.definition(place.definition)?.program;
-        let own = program
-            .working_scopes(place.node)
-            .next()
-            .filter(|scope| scope.body == place.node);
-        let handler = own.and_then(|scope| program.escalation_handler(scope, Task::ASSIGNED));
-        let trigger = handler
-            .and_then(|it| program[it].as_listener())
-            .map(|it| &it.trigger);
-        if matches!(trigger, Some(Trigger::Escalation(Some(_)))) {
+        if listens(program, place.node, event) {
             for member in &piece.members {
                 let (instance, handle) = (member.instance, member.handle);
                 let input = Input::Hear {
                     handle,
                     kind: Relayed::Escalation,
-                    name: Task::ASSIGNED.into(),
+                    name: event.into(),
                     data: Value::Null,
                 };
                 self.later(move |it| it.advance_if_waiting(instance, input, failures));

@@ -8,6 +8,8 @@ use crate::store::Key;
 use crate::transaction::Transaction;
 
 pub(crate) const GET_TASK: &str = "task:get";
+/// The same, but a task that is no longer kept is null.
+pub(crate) const FIND_TASK: &str = "task:find";
 
 impl Transaction<'_> {
     pub(crate) fn describe_task(&mut self, tenant: &Text, id: &Value) -> FunctionOutcome {

@@ -13,7 +13,7 @@ mod queries;
 mod search;
 mod working;
 
-pub(crate) use describing::GET_TASK;
+pub(crate) use describing::{FIND_TASK, GET_TASK};
 pub use editing::{AddComment, CancelTask, CreateTask, Patch, UpdateTask};
 pub use forms::Field as FormField;
 pub use queries::{GetTask, TaskDetails, TaskQuery};
@@ -408,6 +408,10 @@ impl Transaction<'_> {
         self.announce_task(id, TaskAction::Created);
         if is_assigned {
             self.tell_of_assignment(id, stepped.failures)?;
+        }
+        let created = tabane_model::definition::Task::CREATED;
+        if assignment::listens(&stepped.definition.program, node, created) {
+            self.tell_handler(id, created, stepped.failures)?;
         }
         if is_batch {
             self.review_batch(&key)

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::ids::Id;
 use crate::limits::{MAX_TOKENS, check_name};
 use crate::people::SaveUser;
+use crate::sessions::Sessions;
 use crate::store::Namespace;
 use crate::transaction::Transaction;
 
@@ -52,6 +53,7 @@ impl Token {
 pub struct Account {
     pub caller: Caller,
     pub credentials: Arc<Credentials>,
+    pub sessions: Arc<Sessions>,
 }
 
 impl Engine {
@@ -59,9 +61,11 @@ impl Engine {
         let user = Text::from(user);
         self.read(&Caller::system(tenant), |transaction| {
             let credentials = transaction.credentials(&user);
+            let sessions = transaction.get(&transaction.key_of(Namespace::Sessions, &user));
             Ok(Account {
                 caller: transaction.caller_for(&user)?,
                 credentials: credentials?,
+                sessions: sessions.unwrap_or_default(),
             })
         })
         .await
@@ -126,6 +130,7 @@ impl Command for CreateFirstUser {
     }
 }
 
+/// Ends the user's sessions too.
 #[derive(Clone, Debug)]
 pub struct SetPassword {
     pub user: Text,
@@ -137,6 +142,7 @@ impl Command for SetPassword {
     const NAME: &'static str = "setPassword";
 
     fn run(&self, transaction: &mut Transaction<'_>) -> Result {
+        transaction.remove::<Sessions>(&transaction.key_of(Namespace::Sessions, &self.user));
         transaction.edit_credentials(&self.user, |credentials| {
             credentials.password_hash = Some(self.hash.clone());
             Ok(())

@@ -60,7 +60,7 @@ pub struct ErrorDetails {
 }
 
 /// What is wrong with one field of a form.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct FieldProblem {
@@ -111,7 +111,7 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_fields(mut self, fields: Vec<FieldProblem>) -> Self {
+    pub fn with_fields(mut self, fields: Vec<FieldProblem>) -> Self {
         self.0.fields = fields;
         self
     }

@@ -21,7 +21,7 @@ use crate::transaction::Transaction;
 use crate::waits::{WaitKind, WaitRecord};
 
 /// An activity that has stopped on a technical failure. Nothing of its instance is lost.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Incident {
@@ -182,7 +182,7 @@ fn focus(program: &Program, mut activities: Vec<LiveActivity>) -> Option<LiveAct
         .cloned()
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct IncidentQuery {
@@ -216,7 +216,7 @@ impl Query for IncidentQuery {
 
 /// Runs again what an incident stopped. A job gets all its attempts anew, and unless it is a batch, its
 /// input is evaluated again. If the same step fails at once, the command is refused with the reason.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RetryIncident {
@@ -278,7 +278,7 @@ impl Command for RetryIncident {
 }
 
 /// Goes on as if an activity had completed, without its work or its output.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SkipActivity {
@@ -331,7 +331,7 @@ impl Command for SkipActivity {
 }
 
 /// Drops what an instance is doing, running no handlers, and goes on at another activity.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct MoveInstance {

@@ -29,6 +29,7 @@ pub mod people;
 mod portable;
 pub mod purge;
 pub mod repository;
+pub mod sessions;
 pub mod signals;
 pub mod store;
 pub mod tasks;

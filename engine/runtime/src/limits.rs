@@ -13,6 +13,8 @@ pub const MAX_COMMENTS: usize = 1_000;
 pub const MAX_TASK_LINKS: usize = 1_000;
 /// The API tokens of one user.
 pub const MAX_TOKENS: usize = 100;
+/// The browsers in which one user is signed in.
+pub const MAX_SESSIONS: usize = 20;
 pub const MAX_PAGE_SIZE: u32 = 1_000;
 /// How deep processes may call each other.
 pub const MAX_CALL_DEPTH: u32 = 1_000;

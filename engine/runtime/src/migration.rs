@@ -21,7 +21,7 @@ use crate::waits::{WaitKind, WaitRecord};
 /// As a command, migrates all the instances or none. As a lookup it is a dry run, which changes nothing.
 ///
 /// Activities map by their ids. Tasks, jobs, timers and subscriptions go on as they are.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Migrate {

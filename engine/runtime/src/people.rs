@@ -11,6 +11,7 @@ use crate::engine::{Command, Engine, Lookup, Query};
 use crate::error::{Error, Result};
 use crate::ids::Id;
 use crate::limits::{check_name, check_optional_name};
+use crate::sessions::Sessions;
 use crate::store::{Collection, Field, Key, Namespace, Record, Selection, Stage};
 use crate::transaction::Transaction;
 
@@ -214,7 +215,7 @@ impl Command for Group {
 }
 
 /// Puts a user in a group, or takes them out.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SetMembership {
@@ -242,7 +243,7 @@ impl Command for SetMembership {
 }
 
 /// Tasks and history keep the user's id.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct DeleteUser {
@@ -256,6 +257,7 @@ impl Command for DeleteUser {
     fn run(&self, transaction: &mut Transaction<'_>) -> Result {
         transaction.caller.require(&[Role::Admin])?;
         transaction.remove::<Credentials>(&transaction.key_of(Namespace::Credentials, &self.user));
+        transaction.remove::<Sessions>(&transaction.key_of(Namespace::Sessions, &self.user));
         let removed =
             transaction.remove::<UserRecord>(&transaction.key_of(Namespace::User, &self.user));
         removed
@@ -265,7 +267,7 @@ impl Command for DeleteUser {
 }
 
 /// Ends its memberships too.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct DeleteGroup {
@@ -287,7 +289,7 @@ impl Command for DeleteGroup {
 }
 
 /// Everyone may look themselves up.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetUser {
@@ -306,7 +308,7 @@ impl Lookup for GetUser {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetGroup {
@@ -322,7 +324,7 @@ impl Lookup for GetGroup {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct UserQuery {
@@ -352,7 +354,7 @@ impl Query for UserQuery {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct GroupQuery {

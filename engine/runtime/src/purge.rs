@@ -14,7 +14,7 @@ use crate::transaction::Transaction;
 
 /// Deletes the instances that ended before a time, with their history and tasks, and the standalone
 /// tasks and undelivered messages of that age. Running work, and data that it carries, is never touched.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Purge {
@@ -24,7 +24,7 @@ pub struct Purge {
 }
 
 /// How much was deleted.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Purged {
     pub instances: u64,

@@ -58,7 +58,7 @@ impl BroadcastRecord {
 }
 
 /// Tells every activity that is listening for a signal now. They hear it in the background.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SendSignal {

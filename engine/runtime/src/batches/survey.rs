@@ -12,7 +12,7 @@ use crate::store::{Collection, Field, Selection, Stage};
 
 /// Counts the tasks and jobs of a process, for each activity. Whoever may start the process may look for
 /// one key before submitting; only an operator may leave the key out.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct WorkInProgress {
@@ -24,7 +24,7 @@ pub struct WorkInProgress {
     pub key: Option<Value>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ActivityLoad {
@@ -37,7 +37,7 @@ pub struct ActivityLoad {
     pub batches: Vec<BatchInProgress>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct BatchInProgress {

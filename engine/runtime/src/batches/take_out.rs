@@ -1,6 +1,6 @@
 //! Taking one case out of a batch.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tabane_expr::Text;
 use tabane_kernel::Input;
 
@@ -16,7 +16,7 @@ use crate::transaction::Transaction;
 
 /// Gives a member a task or job of its own, which nothing joins. A merged member goes on as a successor
 /// instance. The output is the instance that is handled alone.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct TakeOut {

@@ -1,6 +1,6 @@
 //! Starting, suspending and terminating instances, and changing their variables.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tabane_expr::{Map, Text, Value};
 use tabane_kernel::Input;
 use tabane_model::program::NodeId;
@@ -19,7 +19,7 @@ use crate::transaction::Transaction;
 use crate::waits::WaitKind;
 
 /// Starts an instance, and runs it until it waits or ends.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct StartInstance {
@@ -213,7 +213,7 @@ impl Transaction<'_> {
 
 /// Ends an instance at once, with the instances that it called. No handler runs. If it carries merged
 /// instances, the next of them goes on in its place.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct TerminateInstance {
@@ -236,7 +236,7 @@ impl Command for TerminateInstance {
 
 /// While an instance is suspended its tasks cannot be done, its jobs are not handed out and its timers do
 /// not fire. Messages, signals and results that arrive are kept, and acted on when it resumes.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SuspendInstance {
@@ -257,7 +257,7 @@ impl Command for SuspendInstance {
 }
 
 /// Writes variables of a running instance.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SetVariables {

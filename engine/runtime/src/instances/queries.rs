@@ -1,6 +1,8 @@
 //! Finding instances, and seeing where one stands.
 
-use serde::{Deserialize, Serialize};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Deserializer, Serialize};
 use tabane_expr::{Map, Text, Timestamp};
 use tabane_kernel::{ActivityRecord, ActivityState, InstanceState, WaitReason};
 use tabane_model::Program;
@@ -10,11 +12,11 @@ use crate::caller::Caller;
 use crate::engine::{Lookup, Query};
 use crate::error::Result;
 use crate::ids::{Id, WorkId};
-use crate::portable::sort_by_key;
+use crate::portable::{lock, sort_by_key};
 use crate::store::{Collection, Field, Record, Selection, Sort, Stage, VariableFilter};
 use crate::transaction::Transaction;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetInstance {
@@ -51,7 +53,7 @@ impl Lookup for GetOutcome {
 }
 
 /// Running and ended instances. A user who is no operator finds only those that they started.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct InstanceQuery {
@@ -129,14 +131,31 @@ impl Query for InstanceQuery {
     }
 }
 
+/// Under its own name, serde would try to borrow it from the input.
+type KindName = &'static str;
+
+/// A client reads these from a server's answers. There are few, so each is kept for good.
+fn read_kind<'de, D: Deserializer<'de>>(deserializer: D) -> Result<KindName, D::Error> {
+    static KNOWN: Mutex<Vec<KindName>> = Mutex::new(Vec::new());
+    let (name, mut known) = (String::deserialize(deserializer)?, lock(&KNOWN));
+    if let Some(kind) = known.iter().find(|kind| **kind == name) {
+        return Ok(kind);
+    }
+    let kind = &*name.leak();
+    known.push(kind);
+    Ok(kind)
+}
+
 /// One run of an activity, and its place among the others.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ActivityInstance {
     /// Its id in the definition. The process's own scope has the process's id followed by `#process`.
     pub activity: Text,
-    pub kind: &'static str,
+    #[serde(deserialize_with = "read_kind")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
+    pub kind: KindName,
     pub state: ActivityState,
     /// Unique in the instance. The process's own scope is 1.
     pub number: u64,
@@ -178,7 +197,7 @@ impl ActivityInstance {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct LiveActivity {
@@ -189,7 +208,7 @@ pub struct LiveActivity {
     pub waiting_for: Option<WaitingFor>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum WaitingFor {
@@ -207,7 +226,7 @@ pub enum WaitingFor {
     Repair,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct LiveScope {
@@ -217,7 +236,7 @@ pub struct LiveScope {
 }
 
 /// What an instance is doing now. Its history has the activities that have ended.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct LiveState {
@@ -226,7 +245,7 @@ pub struct LiveState {
     pub scopes: Vec<LiveScope>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetActivities {

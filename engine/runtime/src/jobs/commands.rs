@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tabane_expr::{Period, Text, Timestamp, Value};
 use tabane_kernel::Fault;
 
@@ -178,7 +178,7 @@ impl Transaction<'_> {
 
 /// Finishes a job with a result or a business fault. A result that comes late still counts, unless
 /// another worker has taken the job since. If the next step fails, that becomes an incident.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CompleteJob {
@@ -256,7 +256,7 @@ impl Command for CompleteJobs {
 }
 
 /// Reports a technical failure. The job is tried again after a pause, or becomes an incident.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct FailJob {
@@ -302,7 +302,7 @@ impl Command for FailJob {
 }
 
 /// Keeps a job for longer, though not past a `timeout` that the definition sets.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ExtendLease {
@@ -330,7 +330,7 @@ impl Command for ExtendLease {
 }
 
 /// Makes a job ready again at once, without counting a failure. A batch stays closed.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ReleaseJob {
@@ -351,7 +351,7 @@ impl Command for ReleaseJob {
 }
 
 /// A job with its input. Looking takes no lease.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetJob {
@@ -367,7 +367,7 @@ impl Lookup for GetJob {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct JobQuery {

@@ -143,7 +143,7 @@ impl MessageRecord {
 
 /// Sends a message, and runs its receiver until that waits again. A reply that comes by then is in the
 /// output; [`GetMessage`] has a later one.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SendMessage {
@@ -405,7 +405,7 @@ impl Transaction<'_> {
 }
 
 /// A message that had to wait, for its receiver or for its reply. It is kept for an hour after that.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetMessage {
@@ -430,7 +430,7 @@ impl Lookup for GetMessage {
 }
 
 /// The messages that are stored.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct MessageQuery {

@@ -61,7 +61,7 @@ impl Transaction<'_> {
     }
 
     /// Users see the definitions that they may start.
-    fn sees_definition(&mut self, id: Id) -> Result<bool> {
+    pub(super) fn sees_definition(&mut self, id: Id) -> Result<bool> {
         Ok(self.caller.require(READERS).is_ok()
             || self.definition(id)?.check_starter(self.caller).is_ok())
     }
@@ -80,7 +80,7 @@ impl Transaction<'_> {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetDefinition {
@@ -90,7 +90,7 @@ pub struct GetDefinition {
     pub version: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct DefinitionDetails {
@@ -118,7 +118,7 @@ impl Lookup for GetDefinition {
 }
 
 /// The file of the definition that an instance names, even if its deployment has been deleted.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetSource {
@@ -141,7 +141,7 @@ impl Lookup for GetSource {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct DefinitionQuery {
@@ -178,7 +178,7 @@ impl Query for DefinitionQuery {
 }
 
 /// A suspended version starts no instance, by any means. Those that are running go on.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SuspendDefinition {

@@ -1,6 +1,6 @@
 //! Deleting a deployment, with or without its instances.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::processes::process_key;
 use super::{DefinitionRecord, DeploymentRecord};
@@ -14,7 +14,7 @@ use crate::transaction::Transaction;
 
 /// Deletes a deployment, so that the version before becomes the latest again. The history of its ended
 /// instances stays readable.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct DeleteDeployment {

@@ -5,6 +5,7 @@ mod deleting;
 mod deploying;
 mod deployments;
 mod drafts;
+mod labels;
 mod outline;
 mod processes;
 mod start_timers;
@@ -18,6 +19,7 @@ pub use deployments::{
     Deployment, DeploymentQuery, DeploymentRecord, GetDeployment, GetResource, Resource,
 };
 pub use drafts::{DeleteDraft, Draft, DraftQuery, GetDraft, SaveDraft};
+pub use labels::{GetLabels, Labels};
 pub use outline::{GetOutline, Outline};
 pub use processes::{ProcessRecord, Version};
 pub use start_timers::{FireStartTimer, GetStartTimers};

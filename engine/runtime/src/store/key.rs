@@ -45,6 +45,7 @@ pub enum Namespace {
     Receipt,
     Credentials,
     Tenant,
+    Sessions,
 }
 
 /// One number for all that is found by ids. The engine chooses those, so nobody can make them collide.

@@ -13,6 +13,7 @@ use crate::jobs::JobRecord;
 use crate::messages::{Mailbox, MessageRecord, Route};
 use crate::people::{GroupRecord, UserRecord};
 use crate::repository::{DefinitionRecord, DeploymentRecord, Draft, ProcessRecord, Resource};
+use crate::sessions::Sessions;
 use crate::signals::{BroadcastRecord, SignalCount};
 use crate::tasks::TaskRecord;
 use crate::transaction::{Counter, Receipt};
@@ -74,4 +75,5 @@ records! {
     Receipt(Receipt),
     Credentials(Credentials),
     Tenant(TenantRecord),
+    Sessions(Sessions),
 }

@@ -1,6 +1,6 @@
 //! Creating tasks by hand, and changing or commenting on any task.
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tabane_expr::{Map, Text, Timestamp, Value};
 
 use super::{Comment, DEFAULT_PRIORITY, Task, TaskAction, TaskRecord, TaskState};
@@ -28,7 +28,20 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Patch<T> {
     }
 }
 
+impl<T: Serialize> Serialize for Patch<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Keep => serializer.serialize_none(),
+            Self::Set(value) => value.serialize(serializer),
+        }
+    }
+}
+
 impl<T: Clone> Patch<T> {
+    fn keeps(&self) -> bool {
+        matches!(self, Self::Keep)
+    }
+
     fn apply(&self, field: &mut Option<T>) {
         if let Self::Set(value) = self {
             field.clone_from(value);
@@ -76,7 +89,7 @@ impl Transaction<'_> {
 }
 
 /// Creates a task that belongs to no process. The caller owns it.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CreateTask {
@@ -140,7 +153,7 @@ impl Command for CreateTask {
 
 /// Changes what is given and keeps the rest. Its assignee may change its details and local variables; who
 /// does it is for its owner or an operator to change, and changing that closes a batch.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct UpdateTask {
@@ -148,21 +161,21 @@ pub struct UpdateTask {
     #[serde(default)]
     pub name: Option<Text>,
     #[cfg_attr(feature = "schema", schemars(with = "Option<Text>"))]
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Patch::keeps")]
     pub description: Patch<Text>,
     #[serde(default)]
     pub priority: Option<i64>,
     #[cfg_attr(feature = "schema", schemars(with = "Option<Timestamp>"))]
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Patch::keeps")]
     pub due: Patch<Timestamp>,
     /// Local variables to write.
     #[serde(default)]
     pub variables: Map,
     #[cfg_attr(feature = "schema", schemars(with = "Option<Text>"))]
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Patch::keeps")]
     pub assignee: Patch<Text>,
     #[cfg_attr(feature = "schema", schemars(with = "Option<Text>"))]
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Patch::keeps")]
     pub owner: Patch<Text>,
     #[serde(default)]
     pub candidate_users: Option<Vec<Text>>,
@@ -234,7 +247,7 @@ impl Command for UpdateTask {
 }
 
 /// Cancels a task that belongs to no process. Its owner or an operator may.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CancelTask {
@@ -264,7 +277,7 @@ impl Command for CancelTask {
 }
 
 /// Whoever sees an open task may comment on it.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct AddComment {

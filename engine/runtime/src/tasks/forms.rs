@@ -1,6 +1,6 @@
 //! Checking what people fill in.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tabane_expr::{Map, Text, Value, closest};
 use tabane_model::definition::{FormField, Presence, ValueType};
 use tabane_model::program::{Scope, Task};
@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorCode, FieldProblem, Result};
 use crate::ids::WorkId;
 
 /// One thing to fill in, on a task's form or a process's start form.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Field {

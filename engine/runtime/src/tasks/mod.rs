@@ -284,7 +284,7 @@ impl Transaction<'_> {
     }
 
     /// A task that the caller may see: their own, one that they own, or one that is offered to them.
-    fn visible_task(&mut self, id: WorkId) -> Result<Arc<TaskRecord>> {
+    pub(crate) fn visible_task(&mut self, id: WorkId) -> Result<Arc<TaskRecord>> {
         let caller = self.caller;
         let is_limited = caller.limited_to()?.is_some();
         let task = self

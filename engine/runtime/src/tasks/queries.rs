@@ -14,14 +14,14 @@ use crate::instances::InstanceRecord;
 use crate::store::{Collection, Field, Key, Record, Selection, Sort, Stage, VariableFilter};
 use crate::transaction::Transaction;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GetTask {
     pub task: WorkId,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct TaskDetails {
@@ -89,7 +89,7 @@ impl Lookup for GetTask {
 
 /// Tasks that can be done now, unless `state` or `ended` asks for others. A user who is no operator finds
 /// only their own, those that they own, and those that are offered to them.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct TaskQuery {
@@ -117,13 +117,24 @@ pub struct TaskQuery {
     /// Each is met by a local variable, or by what one and the same member brings to the task. An operator
     /// also searches the variables of the members' processes.
     pub variables: Vec<VariableFilter>,
+    /// Limits an operator to the tasks that they would find as a user.
+    pub mine: bool,
+    /// Each of its words is in the task's name, description or keys, or in a value that it shows, in any
+    /// letter case. Every task that meets the other conditions is read.
+    pub text: Option<Text>,
 }
 
 impl Query for TaskQuery {
     type Item = Task;
 
     fn selection(&self, caller: &Caller) -> Result<Selection> {
-        let user = caller.limited_to()?;
+        let user = match (caller.limited_to()?, &caller.user) {
+            (None, None) if self.mine => {
+                return Err(Error::invalid("`mine` needs a caller who is a user"));
+            }
+            (None, Some(user)) if self.mine => Some(user),
+            (user, _) => user,
+        };
         let asks_for_ended = self
             .ended
             .unwrap_or(self.ended_from.is_some() || self.ended_before.is_some());
@@ -176,11 +187,36 @@ impl Query for TaskQuery {
         let Record::Task(task) = record else {
             return Ok(None);
         };
-        Ok(
-            (self.variables.is_empty() || self.matches_variables(transaction, task)?)
-                .then(|| task.show()),
-        )
+        let matches = (self.variables.is_empty() || self.matches_variables(transaction, task)?)
+            && (self.text.as_deref()).is_none_or(|text| mentions(transaction, task, text));
+        Ok(matches.then(|| task.show()))
     }
+}
+
+fn gather_text(value: &Value, shown: &mut String) {
+    match value {
+        Value::List(items) => items.iter().for_each(|item| gather_text(item, shown)),
+        Value::Map(fields) => fields.values().for_each(|field| gather_text(field, shown)),
+        Value::Bool(_) => {}
+        _ => shown.extend([&*value.to_text(), " "]),
+    }
+}
+
+fn mentions(transaction: &mut Transaction<'_>, task: &TaskRecord, text: &str) -> bool {
+    let piece = &task.piece;
+    let keys = (piece.members.iter()).filter_map(|member| member.business_key.as_ref());
+    let batch_key = piece.batch.as_ref().map(|batch| &batch.key);
+    let names = keys.chain(batch_key).chain(&task.description);
+    let mut shown: String = (names.chain([&task.name]).flat_map(|name| [&**name, " "])).collect();
+    let inputs = match task.ended_at {
+        None => transaction.inputs_of(piece).unwrap_or_default(),
+        Some(_) => Vec::new(),
+    };
+    for value in inputs.iter().chain([&task.local_variables, &task.result]) {
+        gather_text(value, &mut shown);
+    }
+    let (shown, text) = (shown.to_lowercase(), text.to_lowercase());
+    text.split_whitespace().all(|word| shown.contains(word))
 }
 
 impl TaskQuery {

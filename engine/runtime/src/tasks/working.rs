@@ -1,6 +1,6 @@
 //! Claiming, handing on and completing tasks.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tabane_expr::{Map, Text, Value};
 use tabane_kernel::Fault;
 use tabane_model::program::NodeKind;
@@ -31,7 +31,7 @@ impl TaskRecord {
 }
 
 /// Takes a task, so that nobody else does it. Claiming a batch closes it.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ClaimTask {
@@ -76,7 +76,7 @@ impl Command for ClaimTask {
 }
 
 /// Offers a task to its candidates again. A batch stays closed.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ReleaseTask {
@@ -110,7 +110,7 @@ impl Command for ReleaseTask {
 }
 
 /// Hands a task to someone who prepares it, and then resolves it back to whoever handed it on first.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct DelegateTask {
@@ -138,7 +138,7 @@ impl Command for DelegateTask {
 }
 
 /// Hands a delegated task back.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ResolveTask {
@@ -169,7 +169,7 @@ impl Command for ResolveTask {
 
 /// Finishes a task, and runs its instances until they wait again. A batch that has had several members
 /// must have been claimed, or else `revision` must be the one that the caller saw.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CompleteTask {
@@ -253,7 +253,7 @@ impl CompleteTask {
 
 /// Completes several tasks in one commit: all of them, or none. A task that an earlier of these completions
 /// cancels is passed over.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CompleteTasks {

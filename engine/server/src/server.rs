@@ -102,7 +102,7 @@ impl Server {
             auth: Arc::new(Authenticator::new(host.engine.clone(), oidc)?),
             metrics: host.metrics.clone(),
         };
-        let app = routes::app(state.clone(), &settings);
+        let app = routes::app(state.clone(), &settings)?;
 
         // This comes last, so that no later failure can lose a generated password.
         let password = (settings.admin_password.clone()).map_or_else(random_secret, Ok)?;

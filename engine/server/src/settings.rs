@@ -51,6 +51,9 @@ pub struct Settings {
     #[arg(long, env = "TABANE_CORS_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = parse_origin)]
     pub cors_origin: Vec<HeaderValue>,
 
+    /// Serves the designer and the console from this folder, which `make designer` has built.
+    #[arg(long, env = "TABANE_DESIGNER", value_name = "FOLDER")]
+    pub designer: Option<PathBuf>,
     /// Where others reach the server, for the endpoint references that processes hand out. By default, --listen.
     #[arg(long, env = "TABANE_PUBLIC_URL", value_name = "URL")]
     pub public_url: Option<Url>,

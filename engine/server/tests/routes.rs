@@ -166,17 +166,19 @@ async fn no_route_shows_or_changes_what_is_not_the_callers() {
         .collect();
     let operations = operations(&owner.get("/process-api/openapi.json").await.expect(200));
     assert!(operations.len() > 100);
+    let signed_in = owner.post("/process-api/identity/session", json!({})).await;
+    let cookie = signed_in.headers["set-cookie"].to_str().unwrap();
+    // Another site can make the owner's browser send their cookie, but not the header that goes with it.
+    let forger = server.stranger().cookie(cookie.split(';').next().unwrap());
 
     let (mut problems, mut shown_to_owner) = (Vec::new(), 0);
     for operation in &operations {
         let name = format!("{} {}", operation.method, operation.path);
-        assert_eq!(
-            operation.send(&server.stranger(), "1").await.0,
-            401,
-            "{name}"
-        );
+        for client in [&server.stranger(), &forger] {
+            assert_eq!(operation.send(client, "1").await.0, 401, "{name}");
+        }
         // These tell a caller only about themselves and the server.
-        let needs_no_role = ["/identity/me", "/management/engine"]
+        let needs_no_role = ["/identity/me", "/identity/session", "/management/engine"]
             .iter()
             .any(|end| name.ends_with(end));
         for id in &ids {

@@ -12,6 +12,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::middleware::KnowsPassword;
+use super::sessions;
 use crate::AppState;
 use crate::error::{ApiError, ApiResult};
 
@@ -21,6 +22,7 @@ type Ids<T> = Result<Path<T>, PathRejection>;
 pub fn router() -> OpenApiRouter<AppState> {
     OpenApiRouter::new()
         .routes(routes!(get_me))
+        .routes(routes!(sessions::sign_in, sessions::sign_out))
         .routes(routes!(set_password))
         .routes(routes!(list_tokens, create_token))
         .routes(routes!(revoke_token))

@@ -4,6 +4,7 @@ mod endpoints;
 mod middleware;
 mod oidc;
 mod secrets;
+mod sessions;
 mod signatures;
 mod throttle;
 
@@ -181,12 +182,13 @@ impl Authenticator {
         Ok(Some(account))
     }
 
+    /// Gives the caller, and the hash that their password matched.
     async fn check_password(
         &self,
         address: IpAddr,
         name: &UserName,
         password: &str,
-    ) -> ApiResult<Caller> {
+    ) -> ApiResult<(Caller, Text)> {
         let offered = fast_hash(&[&self.pepper, password].concat());
         let account = self.recent_account(name).await?;
         // A miss among the remembered passwords counts at once. Otherwise a guesser who does not wait for
@@ -195,7 +197,10 @@ impl Authenticator {
             let mut memory = self.memory();
             memory.check_throttle(address, name)?;
             match (memory.verified(account.as_ref()), account) {
-                (Some(right), Some(account)) if *right == offered => return Ok(account.caller),
+                (Some(right), Some(account)) if *right == offered => {
+                    let hash = account.credentials.password_hash.clone();
+                    return Ok((account.caller, hash.unwrap_or_default()));
+                }
                 (Some(_), _) => {
                     memory.throttle.count_failure(address, name, Instant::now());
                     true
@@ -218,8 +223,8 @@ impl Authenticator {
             if memory.verified.len() >= MAX_REMEMBERED_USERS {
                 memory.verified.clear();
             }
-            memory.verified.insert(hash, offered);
-            return Ok(account.caller);
+            memory.verified.insert(hash.clone(), offered);
+            return Ok((account.caller, hash));
         }
         if !is_counted {
             memory.throttle.count_failure(address, name, Instant::now());
@@ -234,15 +239,23 @@ impl Authenticator {
             return self.oidc.as_ref().ok_or_else(refusal)?.check(token).await;
         };
         let (offered, now) = (fast_hash(token), SystemEnvironment.now());
-        let is_valid = |account: &Account| {
+        let admit = |account: &Account| {
             let mut tokens = account.credentials.tokens.iter();
-            tokens.any(|(token, hash)| *hash == offered && !token.has_expired(now))
+            let is_valid = tokens.any(|(token, hash)| *hash == offered && !token.has_expired(now));
+            is_valid.then(|| account.caller.clone())
         };
-        // Another server may have only just made the token.
-        let account = match self.recent_account(&name).await?.filter(is_valid) {
-            None => self.current_account(&name).await?.filter(is_valid),
-            account => account,
-        };
-        account.map(|account| account.caller).ok_or_else(refusal)
+        self.admit(&name, admit).await?.ok_or_else(refusal)
+    }
+
+    /// Reads the account afresh before refusing, since another server may have only just made a token or session.
+    async fn admit<T>(
+        &self,
+        name: &UserName,
+        admit: impl Fn(&Account) -> Option<T>,
+    ) -> ApiResult<Option<T>> {
+        match self.recent_account(name).await?.as_ref().and_then(&admit) {
+            None => Ok(self.current_account(name).await?.as_ref().and_then(admit)),
+            admitted => Ok(admitted),
+        }
     }
 }

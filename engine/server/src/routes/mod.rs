@@ -43,7 +43,7 @@ fn describe(mut document: OpenApi) -> OpenApi {
     document
 }
 
-pub fn app(state: AppState, settings: &Settings) -> Router {
+pub fn app(state: AppState, settings: &Settings) -> anyhow::Result<Router> {
     let (api, document) = api::router().merge(auth::router()).split_for_parts();
     let document = Arc::new(describe(document));
     let capacity = Arc::new(guards::Capacity::new(settings.max_requests));
@@ -63,7 +63,7 @@ pub fn app(state: AppState, settings: &Settings) -> Router {
         .route("/health", get("alive\n"))
         .route("/ready", get(operations::ready))
         .with_state(state)
-        .merge(designer::router())
+        .merge(designer::router(settings.designer.as_deref())?)
         .fallback(async || ApiError::not_found("there is nothing at this address"));
 
     let cors = CorsLayer::new()
@@ -73,11 +73,11 @@ pub fn app(state: AppState, settings: &Settings) -> Router {
         .expose_headers([header::RETRY_AFTER])
         .max_age(Duration::from_secs(600));
     // Only an outer router's middleware can change the address before it is routed.
-    Router::new()
+    Ok(Router::new()
         .fallback_service(routed)
         .layer(from_fn_with_state(
             Arc::new(settings.clone()),
             guards::screen,
         ))
-        .layer(cors)
+        .layer(cors))
 }

@@ -153,3 +153,45 @@ async fn a_draft_is_never_overwritten_unnoticed() {
     api.delete(&url, 204).await;
     api.look("/repository/drafts/nothing", 404).await;
 }
+
+#[tokio::test]
+async fn an_inbox_finds_and_names_only_what_its_user_is_shown() {
+    let api = Api::start().await;
+    let (ann, bob) = (
+        api.user("ann", &["user"]).await,
+        api.user("bob", &["user"]).await,
+    );
+    let review = json!({ "id": "review", "name": "Review", "kind": "task", "assignee": "ann",
+        "input": { "item": "item" }, "batch": { "key": "item", "max": 2 } });
+    let variables = json!([{ "name": "item", "label": "Article" }, { "name": "salary" }]);
+    let definition =
+        json!({ "id": "buy", "starterUsers": ["boss"], "variables": variables, "body": review });
+    api.deploy(&definition).await;
+    let start = json!({ "process": "buy", "businessKey": "K-7", "variables": { "item": "Oak desk", "salary": 4321 } });
+    let definition = api.post("/engine/start", start, 200).await["definition"].take();
+
+    let found = async |who: &Api, query| {
+        column(&who.post("/engine/tasks", query, 200).await["items"], "id")
+    };
+    let task = found(&ann, json!({ "text": "DESK k-7 review" })).await[0].take();
+    assert!(task.is_string());
+    assert_eq!(found(&api, json!({})).await, json!([task]));
+    for (who, query) in [
+        (&ann, json!({ "text": "desk chair" })),
+        (&ann, json!({ "text": "4321" })),
+        (&api, json!({ "mine": true })),
+    ] {
+        assert_eq!(found(who, query).await, json!([]));
+    }
+
+    let (alone, by_task) = (
+        json!({ "definition": definition }),
+        json!({ "definition": definition, "task": task }),
+    );
+    ann.post("/engine/getLabels", alone, 404).await;
+    bob.post("/engine/getLabels", by_task.clone(), 404).await;
+    assert_eq!(
+        ann.post("/engine/getLabels", by_task, 200).await,
+        json!({ "name": null, "activities": { "review": "Review" }, "variables": { "item": "Article" }, "batchKeys": { "review": "item" } })
+    );
+}

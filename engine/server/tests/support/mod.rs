@@ -34,12 +34,14 @@ impl TestServer {
 
     /// With further flags of `tabane serve`. It stores to redb, unless `TEST_ON_POSTGRES` is set.
     pub async fn start_with(flags: &[&str]) -> Self {
+        let url = std::env::var_os("TEST_ON_POSTGRES").map(|_| tabane_postgres::scratch::url());
+        Self::start_on(url.as_deref(), flags).await
+    }
+
+    pub async fn start_on(database: Option<&str>, flags: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let data = folder.path().to_str().unwrap();
-        let url = std::env::var_os("TEST_ON_POSTGRES").map(|_| tabane_postgres::scratch::url());
-        let [flag, store] = url
-            .as_deref()
-            .map_or(["--data", data], |url| ["--database-url", url]);
+        let [flag, store] = database.map_or(["--data", data], |url| ["--database-url", url]);
         let usual = ["serve", "--listen", "127.0.0.1:0", flag, store];
         let mut settings = Settings::try_parse_from(usual.iter().chain(flags)).unwrap();
         settings.admin_password = Some(PASSWORD.into());
@@ -103,6 +105,7 @@ pub struct Client {
     pub url: String,
     basic: Option<(String, String)>,
     bearer: Option<String>,
+    headers: HeaderMap,
 }
 
 impl Client {
@@ -114,6 +117,7 @@ impl Client {
             url: url.into(),
             basic: None,
             bearer: None,
+            headers: HeaderMap::new(),
         }
     }
 
@@ -127,8 +131,14 @@ impl Client {
         self
     }
 
+    pub fn cookie(mut self, cookie: &str) -> Self {
+        self.headers.insert("cookie", cookie.parse().unwrap());
+        self
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.http.request(method, format!("{}{path}", self.url));
+        let request = request.headers(self.headers.clone());
         match (&self.basic, &self.bearer) {
             (Some((user, password)), _) => request.basic_auth(user, Some(password)),
             (_, Some(token)) => request.bearer_auth(token),

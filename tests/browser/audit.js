@@ -3,7 +3,7 @@ import axe from "axe-core";
 
 /** Expects axe-core, with the rules of WCAG 2.2 and its best practices, to find nothing in either theme. */
 export async function audit(page, view) {
-  if (!(await page.evaluate(() => "axe" in window))) await page.addScriptTag({ content: axe.source });
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   for (const colorScheme of ["light", "dark"]) {
     await page.emulateMedia({ colorScheme });
     // Only colours differ between the themes.

@@ -6,17 +6,16 @@ use std::rc::Rc;
 use gloo::timers::callback::Timeout;
 use leptos::ev;
 use leptos::prelude::*;
-use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::canvas::key_at;
 use crate::document::Document;
-use crate::draft::{self, Autosave};
+use crate::draft::Autosave;
 use crate::notation::View;
 use crate::studio::Notice;
 use crate::widgets::{
     button, closest, div, dynamic, effect_with, icon_button, nothing, on_window, prose, span,
 };
-use crate::{Panel, Studio, bar, canvas, dialog, files, library, modes, picker, problems, source};
+use crate::{Panel, Studio, bar, canvas, dialog, library, modes, picker, problems, source};
 
 const NOTICE_MILLISECONDS: u32 = 8000;
 
@@ -24,18 +23,6 @@ pub fn log_panics() {
     std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into())
     }));
-}
-
-/// Fills the page with the designer, on the draft that the browser has kept.
-#[wasm_bindgen]
-pub async fn start() {
-    let mut restored = draft::restore().await;
-    let document = restored.document.take().unwrap_or_else(files::example);
-    mount(document, move |studio| {
-        let page = designer(studio, Some(Autosave::start(studio, restored)));
-        modes::follow_address(studio);
-        page
-    });
 }
 
 pub fn mount(document: Document, content: impl FnOnce(Studio) -> AnyView + 'static) -> Studio {
@@ -49,8 +36,12 @@ pub fn mount(document: Document, content: impl FnOnce(Studio) -> AnyView + 'stat
         view! { <div class="app" aria-busy=is_busy node_ref=studio.root>{content(studio)}</div> }
             .into_any()
     });
-    leptos::mount::mount_to_body(app);
+    mount_view(app);
     made.get().expect("mounting has drawn the page")
+}
+
+pub fn mount_view(view: Box<dyn FnOnce() -> AnyView>) {
+    leptos::mount::mount_to_body(view);
 }
 
 /// Without `autosave`, the draft is another application's, and nothing is kept in the browser.
@@ -95,7 +86,7 @@ pub fn designer(studio: Studio, autosave: Option<Autosave>) -> AnyView {
         banner,
         workspace,
         picker::dialog(studio),
-        dialog::view(studio),
+        dialog::view(studio.dialog),
     ]
     .into_any()
 }

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::draft::Autosave;
+use crate::language::t;
 use crate::parts::Extra;
 use crate::picker::Choice;
-use crate::widgets::{any_button, button, div, effect, icon, icon_button, nothing, span};
-use crate::{Studio, files, library, modes, storage};
+use crate::widgets::{
+    any_button, button, div, effect, find, icon, icon_button, nothing, on_window, span,
+};
+use crate::{Studio, files, library, modes, page, storage};
 
 const THEME: &str = "tabane-theme";
 
@@ -18,7 +21,14 @@ pub fn view(studio: Studio, autosave: Option<Autosave>) -> AnyView {
             .document
             .with(|document| document.title(document.root()))
     });
-    effect(move || document().set_title(&format!("{} · Tabane", name.get())));
+    let entitle = move || {
+        let title = format!("{} · Tabane", name.get());
+        if !page::is_in_console() {
+            document().set_title(&title);
+        }
+    };
+    effect(entitle);
+    on_window(leptos::ev::hashchange, move |_| untrack(entitle));
     let travel = move |icon, label: &str, backwards| {
         let disabled = Memo::new(move |_| {
             !studio.history.read().can_travel(backwards) || !studio.mode.read().editable
@@ -50,12 +60,13 @@ pub fn view(studio: Studio, autosave: Option<Autosave>) -> AnyView {
         icon_button("more", "More", move || studio.offer_general_commands()),
         files::input(studio),
     ];
-    effect(move || {
-        let stored = storage::local().and_then(|storage| storage.get_item(THEME).ok()?);
-        _ = studio
-            .root
-            .get()
-            .map(|root| root.set_attribute("data-theme", &stored.unwrap_or_default()));
+    effect(move || _ = (studio.root.get()).map(|root| root.set_attribute("data-theme", &theme())));
+    let ways_out = autosave.map(|_| {
+        let buttons = vec![
+            button("deploy", t!("Deploy"), || page::go("#/deploy")),
+            button("inbox", t!("Console"), || page::go(page::CONSOLE_FRAGMENT)),
+        ];
+        div("group exits", buttons)
     });
     let status = autosave.map_or_else(|| span("save-status", String::new()), Autosave::status);
     view! {
@@ -63,6 +74,7 @@ pub fn view(studio: Studio, autosave: Option<Autosave>) -> AnyView {
             {autosave.map(|_| div("brand", vec![icon("tabane"), span("", "Tabane".into())]))}
             <h1 title=move || name.get()>{move || name.get()}</h1>
             {vec![status, modes::switch(studio), history, div("group files", file_buttons)]}
+            {ways_out}
         </header>
     }
     .into_any()
@@ -79,18 +91,27 @@ pub fn offer_themes(studio: Studio) {
         } else {
             ""
         };
-        Choice::new("theme", label, hint, move || {
-            studio
-                .root
-                .get_untracked()
-                .map(|root| root.set_attribute("data-theme", theme));
-            storage::local().map(|storage| storage.set_item(THEME, theme));
-        })
+        Choice::new("theme", label, hint, move || set_theme(theme))
     };
-    let themes = [
-        ("", "As the system is set"),
-        ("light", "Light"),
-        ("dark", "Dark"),
-    ];
-    studio.offer("Theme".into(), themes.map(choice).into());
+    studio.offer("Theme".into(), themes().map(choice).into());
+}
+
+pub fn themes() -> [(&'static str, &'static str); 3] {
+    [
+        ("", t!("As the system is set")),
+        ("light", t!("Light")),
+        ("dark", t!("Dark")),
+    ]
+}
+
+pub fn theme() -> String {
+    let stored = storage::local().and_then(|storage| storage.get_item(THEME).ok()?);
+    stored.unwrap_or_default()
+}
+
+pub fn set_theme(theme: &str) {
+    for root in [".app.console", ".app:not(.console)"] {
+        find(root).map(|root| root.set_attribute("data-theme", theme));
+    }
+    storage::local().map(|storage| storage.set_item(THEME, theme));
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use leptos::prelude::*;
 
-use crate::document::{Difference, Document, count};
+use crate::document::{Difference, Document};
+use crate::language::t;
 use crate::layout::{Arrangement, svg};
 use crate::picker::Choice;
-use crate::widgets::{after_render, div, element, picture, span, tile};
+use crate::widgets::{after_render, div, element, find, picture, span, tile};
 use crate::{Studio, embedding, files, library};
 
 const MOST_LISTED: usize = 500;
@@ -43,10 +44,10 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
 }
 
-fn compare(old: &Document, new: &Document) -> Result<Comparison, String> {
+pub fn compare(old: &Document, new: &Document) -> Result<Comparison, String> {
     if old.notation().or(new.notation()).is_some() {
         let compared = new.notation().and_then(|file| file.compare(old));
-        return compared.ok_or_else(|| "A BPMN file can be compared only with another.".into());
+        return compared.ok_or_else(|| t!("A BPMN file can be compared only with another.").into());
     }
     // As files have them, so that a default that is spelled out is no difference.
     let saved = |document: &Document| {
@@ -70,40 +71,60 @@ fn compare(old: &Document, new: &Document) -> Result<Comparison, String> {
 }
 
 pub fn with_draft(studio: Studio, old: Document, name: String) {
-    let Comparison {
-        pictures,
-        differences,
-    } = match compare(&old, &studio.draft()) {
-        Ok(comparison) => comparison,
-        Err(reason) => return studio.tell(reason),
+    match compare(&old, &studio.draft()) {
+        Ok(comparison) => studio.open_dialog("Comparison".into(), "wide", move || {
+            view(&comparison, &name)
+        }),
+        Err(reason) => studio.tell(reason),
+    }
+}
+
+/// `name` is that of the version beside the draft.
+pub fn view(comparison: &Comparison, name: &str) -> AnyView {
+    let differences = &comparison.differences;
+    let side = |side: usize, title: &str| {
+        let drawing = comparison.pictures[side].clone();
+        let pane = view! { <div class="pane" role="group" aria-label=title.to_owned() tabindex="0">{picture(drawing)}</div> };
+        div(
+            "side",
+            vec![
+                element("h3", "", None, vec![span("", title.into())]),
+                pane.into_any(),
+            ],
+        )
     };
-    studio.open_dialog("Comparison".into(), "wide", move || {
-        let side = |side: usize, title: &str| {
-            let drawing = pictures[side].clone();
-            let pane = view! { <div class="pane" role="group" aria-label=title.to_owned() tabindex="0">{picture(drawing)}</div> };
-            div("side", vec![element("h3", "", None, vec![span("", title.into())]), pane.into_any()])
-        };
-        let summary = match differences.len() {
-            0 => "No differences".into(),
-            length if length > MOST_LISTED => format!("The first {MOST_LISTED} of {length} differences"),
-            length => count(length, "difference"),
-        };
-        if let Some(first) = differences.first().cloned() {
-            after_render(move || after_render(move || point_at(studio, &first)));
+    let summary = match differences.len() {
+        0 => t!("No differences").into(),
+        1 => t!("1 difference").into(),
+        length if length > MOST_LISTED => {
+            t!("The first {0} of {1} differences", MOST_LISTED, length)
         }
-        let rows = differences.iter().take(MOST_LISTED).map(|difference| row(studio, difference));
-        let list = div("side", vec![element("h3", "", None, vec![span("", summary)]), div("pane differences", rows.collect())]);
-        div("comparison", vec![side(0, &name), side(1, "The draft"), list])
-    });
+        length => t!("{0} differences", length),
+    };
+    if let Some(first) = differences.first().cloned() {
+        after_render(move || after_render(move || point_at(&first)));
+    }
+    let rows = differences.iter().take(MOST_LISTED).map(row);
+    let list = div(
+        "side",
+        vec![
+            element("h3", "", None, vec![span("", summary)]),
+            div("pane differences", rows.collect()),
+        ],
+    );
+    div(
+        "comparison",
+        vec![side(0, name), side(1, t!("The draft")), list],
+    )
 }
 
 /// Brings a difference to the middle of each drawing that has it.
-fn point_at(studio: Studio, difference: &Difference) {
-    while let Some(mark) = studio.find(".comparison .current") {
+fn point_at(difference: &Difference) {
+    while let Some(mark) = find(".comparison .current") {
         mark.class_list().remove_1("current").ok();
     }
     for key in difference.keys.iter().flatten() {
-        let Some(mark) = studio.find(&format!("[data-mark=\"{}\"]", key.0)) else {
+        let Some(mark) = find(&format!("[data-mark=\"{}\"]", key.0)) else {
             continue;
         };
         mark.class_list().add_1("current").ok();
@@ -120,16 +141,12 @@ fn point_at(studio: Studio, difference: &Difference) {
     }
 }
 
-fn row(studio: Studio, difference: &Difference) -> AnyView {
+fn row(difference: &Difference) -> AnyView {
     let (word, title) = (difference.verdict.word(), &difference.title);
     let class = ["added", "removed", "changed", "moved"][difference.verdict as usize];
     let pointed = difference.clone();
     let content = vec![span("verdict", word.into()), span("", title.clone())];
-    let mut parts = vec![tile(
-        "go",
-        content,
-        Arc::new(move || point_at(studio, &pointed)),
-    )];
+    let mut parts = vec![tile("go", content, Arc::new(move || point_at(&pointed)))];
     for [name, before, after] in &difference.fields {
         let values = [("del", before), ("ins", after)]
             .into_iter()

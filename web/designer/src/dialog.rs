@@ -5,7 +5,10 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::Studio;
-use crate::widgets::{div, dynamic, effect, heading, icon_button, nothing};
+use crate::language::t;
+use crate::widgets::{
+    after_render, div, dynamic, effect, find_in, focus, heading, icon_button, nothing,
+};
 
 #[derive(Clone)]
 pub(crate) struct Dialog {
@@ -15,6 +18,20 @@ pub(crate) struct Dialog {
     content: Arc<dyn Fn() -> AnyView + Send + Sync>,
 }
 
+impl Dialog {
+    pub(crate) fn new(
+        title: String,
+        size: &'static str,
+        content: impl Fn() -> AnyView + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            title,
+            size,
+            content: Arc::new(content),
+        }
+    }
+}
+
 impl Studio {
     pub(crate) fn open_dialog(
         self,
@@ -22,29 +39,26 @@ impl Studio {
         size: &'static str,
         content: impl Fn() -> AnyView + Send + Sync + 'static,
     ) {
-        self.dialog.set(Some(Dialog {
-            title,
-            size,
-            content: Arc::new(content),
-        }));
+        self.dialog.set(Some(Dialog::new(title, size, content)));
     }
 }
 
-pub(crate) fn view(studio: Studio) -> AnyView {
+pub(crate) fn view(dialog: RwSignal<Option<Dialog>>) -> AnyView {
     let element = NodeRef::<leptos::html::Dialog>::new();
-    effect(
-        move || match (element.get(), studio.dialog.read().is_some()) {
-            (Some(element), true) => {
-                element.show_modal().ok();
-                studio.focus(&[".dialog .content"]);
-            }
-            (Some(element), false) => element.close(),
-            (None, _) => {}
-        },
-    );
-    let close = move || studio.dialog.set(None);
+    effect(move || match (element.get(), dialog.read().is_some()) {
+        (Some(element), true) => {
+            element.show_modal().ok();
+            after_render(move || {
+                let first = find_in(&element, ".small form :is(input, select, textarea)");
+                _ = first.or_else(|| find_in(&element, ".content")).map(focus);
+            });
+        }
+        (Some(element), false) => element.close(),
+        (None, _) => {}
+    });
+    let close = move || dialog.set(None);
     let content = dynamic(move || {
-        let Some(Dialog { title, content, .. }) = studio.dialog.get() else {
+        let Some(Dialog { title, content, .. }) = dialog.get() else {
             return nothing();
         };
         let content = view! { <div class="content" role="group" aria-label=title.clone() tabindex="0">{untrack(|| content())}</div> };
@@ -53,13 +67,13 @@ pub(crate) fn view(studio: Studio) -> AnyView {
             vec![
                 div(
                     "header",
-                    vec![heading(title), icon_button("close", "Close", close)],
+                    vec![heading(title), icon_button("close", t!("Close"), close)],
                 ),
                 content.into_any(),
             ],
         )
     });
-    let read = move |part: fn(&Dialog) -> String| studio.dialog.read().as_ref().map(part);
+    let read = move |part: fn(&Dialog) -> String| dialog.read().as_ref().map(part);
     view! {
         <dialog
             node_ref=element

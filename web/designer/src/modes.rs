@@ -8,7 +8,7 @@ use crate::parts::{self, Purpose};
 use crate::widgets::{
     Action, button, choice, div, dynamic, effect, icon, icon_button, nothing, span,
 };
-use crate::{Mode, Studio, embedding, files};
+use crate::{Mode, Studio, embedding, files, page};
 
 pub const RUN: &str = "Run";
 pub const CAPACITY: &str = "Capacity";
@@ -44,7 +44,7 @@ impl Studio {
 }
 
 pub fn follow_address(studio: Studio) {
-    let fragment = window().location().hash().unwrap_or_default();
+    let fragment = page::fragment();
     match fragment.strip_prefix(RUN_FRAGMENT) {
         Some(rest) => studio.open_run(Purpose::Address(rest.into())),
         None if fragment == CAPACITY_FRAGMENT => studio.open_capacity(),
@@ -56,7 +56,7 @@ pub fn follow_address(studio: Studio) {
 pub fn write_address(fragment: &str, rest: Option<String>) {
     let href = window().location().href().unwrap_or_default();
     let address = match (rest, href.split_once(fragment)) {
-        _ if embedding::is_embedded() => return,
+        _ if embedding::is_embedded() || page::is_in_console() => return,
         (Some(rest), _) => format!("{fragment}{rest}"),
         (None, Some((page, _))) => page.into(),
         (None, None) => return,

@@ -11,9 +11,13 @@ use leptos::task::spawn_local;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
+use crate::console::backend::{Later, LocalEngine};
 use crate::document::Document;
 use crate::studio::PanelView;
-use crate::{Studio, bpel, bpmn, capacity, comparison, embedding, files, library, run, source};
+use crate::{
+    Studio, bpel, bpmn, capacity, comparison, console, embedding, files, language, library, run,
+    source,
+};
 
 pub const UNAVAILABLE: &str =
     "A part of the designer could not be downloaded. Check the connection, and try again.";
@@ -124,6 +128,23 @@ pub fn open_bundle(studio: Studio, picked: files::Picked, purpose: files::Use) -
 fn open_bpel(name: &str, bytes: &[u8]) -> Fetched<Result<Document, Vec<String>>> {
     bpel::install();
     Ok(bpel::open_one(name, bytes))
+}
+
+#[wasm_split(console, fallible)]
+pub fn open_console() -> Fetched {
+    console::open();
+    Ok(())
+}
+
+/// The console's engine, where the page has no server.
+#[wasm_split(engine, fallible)]
+pub fn open_engine() -> Fetched<Later<tabane_runtime::Result<LocalEngine>>> {
+    Ok(Box::pin(console::backend::local::open()))
+}
+
+#[wasm_split(japanese, fallible)]
+pub fn read_japanese() -> Fetched<language::Translations> {
+    Ok(language::japanese::read())
 }
 
 /// What many visits do without.

@@ -314,10 +314,14 @@ impl Studio {
 
     /// Closes whatever is about the draft, which another is about to replace.
     pub(crate) fn put_away(self) {
-        self.picker.set(None);
-        self.dialog.set(None);
+        self.close_popups();
         self.diagram.set(0);
         self.drag.set(None);
+    }
+
+    pub(crate) fn close_popups(self) {
+        self.picker.set(None);
+        self.dialog.set(None);
     }
 
     /// Undoes or redoes one step.

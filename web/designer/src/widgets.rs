@@ -6,6 +6,7 @@ use gloo::timers::callback::Timeout;
 use leptos::ev::EventDescriptor;
 use leptos::prelude::*;
 use leptos::svg;
+use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{
     Element, HtmlElement, HtmlInputElement, HtmlTextAreaElement, ScrollIntoViewOptions,
@@ -189,12 +190,20 @@ pub fn by_id(ids: Memo<Vec<u64>>, render: Arc<dyn Fn(u64) -> AnyView + Send + Sy
     view! { <For each=move || ids.get() key=|id| *id children=move |id| render(id) /> }.into_any()
 }
 
-/// Adds a style sheet after the page's own.
-pub fn add_style(sheet: &str) {
-    if let (Ok(style), Some(body)) = (document().create_element("style"), document().body()) {
-        style.set_text_content(Some(sheet));
-        body.append_child(&style).ok();
-    }
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = CSSStyleSheet)]
+    type StyleSheet;
+    #[wasm_bindgen(constructor, js_class = CSSStyleSheet)]
+    fn new() -> StyleSheet;
+}
+
+/// Adds a style sheet after the page's own. The server's content security policy would refuse a `style` element.
+pub fn add_style(rules: &str) {
+    let sheet = StyleSheet::new();
+    call(&sheet, "replaceSync", &[rules.into()]);
+    let adopted = js_sys::Reflect::get(&document(), &"adoptedStyleSheets".into());
+    call(&adopted.unwrap_or_default(), "push", &[sheet.into()]);
 }
 
 pub fn find(selector: &str) -> Option<HtmlElement> {

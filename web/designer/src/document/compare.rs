@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Document, Key, Node, duration_in_words, humanize};
+use crate::language::t;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -15,7 +16,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn word(self) -> &'static str {
-        ["Added", "Removed", "Changed", "Moved"][self as usize]
+        [t!("Added"), t!("Removed"), t!("Changed"), t!("Moved")][self as usize]
     }
 }
 

@@ -1,120 +1,12 @@
-//! What to ask for in a result or a message, and how typed text becomes a value. The engine checks the values.
+//! What to ask for in a result or a message.
 
 use serde_json::Value as Json;
 use tabane_expr::Expression;
 use tabane_model::definition::ValueType;
-use tabane_runtime::tasks::FormField;
 use tabane_runtime::{Map, Text, Value};
 
 use crate::document::{Document, Node};
-use crate::xml::{Part, Tools};
-
-/// The name of the input that takes the whole value, or more of its fields, as JSON.
-pub const WHOLE: &str = "";
-
-#[derive(Clone)]
-pub struct Input {
-    /// The field that it fills, inside those before it.
-    pub path: Vec<Text>,
-    pub label: String,
-    pub value_type: ValueType,
-    pub required: bool,
-    pub options: Vec<String>,
-    pub text: String,
-    pub placeholder: String,
-    /// It takes this part of a message, as XML.
-    pub part: Option<(Tools, Part)>,
-}
-
-impl Input {
-    pub fn new(name: &str, label: &str, value_type: ValueType) -> Self {
-        let placeholder = match value_type {
-            ValueType::Date => "2030-01-31T09:00Z",
-            ValueType::List => "[1, \"two\"]",
-            ValueType::Object => "{\"name\": 1}",
-            _ => "",
-        };
-        Self {
-            path: vec![name.into()],
-            label: label.into(),
-            value_type,
-            required: false,
-            options: Vec::new(),
-            text: String::new(),
-            placeholder: placeholder.into(),
-            part: None,
-        }
-    }
-
-    /// Filled with the part's sample.
-    pub fn of_part(xml: Tools, part: Part) -> Self {
-        let empty = Self::new(&part.name, &part.name, ValueType::String);
-        Self {
-            text: xml.to_typed(&part, &part.sample),
-            part: Some((xml, part)),
-            ..empty
-        }
-    }
-
-    pub fn of(field: &FormField, value: Option<&Value>) -> Self {
-        let label = field.label.as_ref().unwrap_or(&field.name);
-        let mut input = Self::new(&field.name, label, field.value_type);
-        (input.required, input.options) = (field.required, field.options.clone());
-        input.text = value.map(|value| input.to_text(value)).unwrap_or_default();
-        input
-    }
-
-    pub fn to_text(&self, value: &Value) -> String {
-        match value {
-            Value::Null => String::new(),
-            _ if let Some((xml, part)) = &self.part => xml.to_typed(part, &value.to_text()),
-            // Text that would be read as something else keeps its quotes.
-            Value::Text(text) if self.to_value(text) == Ok(value.clone()) => text.to_string(),
-            Value::Date(at) => at.to_string(),
-            _ => value.to_string(),
-        }
-    }
-
-    /// Text that is no JSON stays text, for the engine to refuse where it needs another type.
-    pub fn to_value(&self, text: &str) -> Result<Value, String> {
-        if let Some((xml, part)) = &self.part {
-            return xml.to_xml(part, text).map(Value::from);
-        }
-        if matches!(self.value_type, ValueType::String | ValueType::Date)
-            || self.options.iter().any(|option| option == text) && self.value_type == ValueType::Any
-        {
-            return Ok(text.into());
-        }
-        match serde_json::from_str(text) {
-            Err(error) if text.trim_start().starts_with(['{', '[']) => {
-                Err(format!("this is not JSON: {error}"))
-            }
-            parsed => Ok(parsed.unwrap_or_else(|_| text.into())),
-        }
-    }
-
-    /// Puts its value into the whole.
-    pub fn write(&self, whole: &mut Value, value: Value) -> Result<(), String> {
-        match (&*self.path[0], value.as_map()) {
-            (WHOLE, _) if whole.is_null() => *whole = value,
-            (WHOLE, Some(fields)) => fields
-                .iter()
-                .for_each(|(name, field)| put(whole, std::slice::from_ref(name), field.clone())),
-            (WHOLE, None) => return Err("beside other fields, this must be an object".into()),
-            _ => put(whole, &self.path, value),
-        }
-        Ok(())
-    }
-}
-
-fn put(target: &mut Value, path: &[Text], value: Value) {
-    let [name, rest @ ..] = path else {
-        return *target = value;
-    };
-    let mut fields = fields(target);
-    put(fields.entry(name.clone()).or_default(), rest, value);
-    *target = fields.into();
-}
+pub use crate::form::{Input, WHOLE};
 
 /// A field of a form's value, unless it is blank.
 pub fn text(value: &Value, field: &str) -> Option<Text> {

@@ -10,7 +10,7 @@ use super::controls::{self, anew, live_link};
 use super::{Address, Console, Notice, SECTIONS, Section, account, session, states};
 use crate::language::t;
 use crate::widgets::{
-    after_render, banner, button, div, dynamic, effect, effect_with, element, find, icon,
+    after_render, banner, button, closest, div, dynamic, effect, effect_with, element, find, icon,
     icon_button, nothing, on_window, prose, span,
 };
 use crate::{bar, dialog, page};
@@ -93,6 +93,12 @@ fn follow_address(console: Console, designer: RwSignal<String>) {
         };
         EventListener::new(&document(), kind, keep).forget();
     }
+    // The browser's own undo reaches fields that are hidden.
+    on_window(ev::beforeinput, move |event| {
+        if console.is_shown.get_untracked() && closest(&event, ".console").is_none() {
+            event.prevent_default();
+        }
+    });
     let catch_up = move |_: &web_sys::Event| {
         if console.is_shown.get_untracked() && !document().hidden() {
             console.refresh();

@@ -88,7 +88,7 @@ impl Content {
         };
         Ok(Self {
             key: Some(postcard::to_allocvec(&change.key)?),
-            body: Some(postcard::to_extend(record, Vec::with_capacity(USUAL_BODY))?),
+            body: Some(record.append_to(Vec::with_capacity(USUAL_BODY))?),
             instance: facts::instance(record).map(|id| id.0.cast_signed()),
             facts: facts::of(record)?,
         })

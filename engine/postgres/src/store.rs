@@ -84,7 +84,7 @@ impl PostgresStore {
 fn stored(row: &Row) -> Result<Stored> {
     Ok(Stored {
         revision: row.get::<_, i64>(0).cast_unsigned(),
-        record: postcard::from_bytes(row.get(1))?,
+        record: Record::from_bytes(row.get(1))?,
     })
 }
 

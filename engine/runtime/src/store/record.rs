@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use siphasher::sip::SipHasher13;
 use tabane_kernel::Part;
 
 use crate::batches::{DormantRecord, OpenBatches};
 use crate::credentials::{Credentials, TenantRecord};
+use crate::error::{Error, Result};
 use crate::history::HistoryRecord;
 use crate::instances::{InstanceRecord, KeyClaim};
 use crate::jobs::JobRecord;
@@ -76,4 +78,31 @@ records! {
     Credentials(Credentials),
     Tenant(TenantRecord),
     Sessions(Sessions),
+}
+
+fn checksum(content: &[u8]) -> [u8; 4] {
+    (SipHasher13::new().hash(content) as u32).to_be_bytes()
+}
+
+// These are inlined so that their code is generated only in the crates that store bytes.
+impl Record {
+    /// Adds a checksum, and then the record in the postcard format. Most damage leaves postcard readable, and
+    /// would change an amount or point at an activity that does not exist.
+    #[inline]
+    pub fn append_to(&self, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
+        let start = bytes.len();
+        bytes.extend([0; 4]);
+        let mut bytes = postcard::to_extend(self, bytes)?;
+        let (sum, content) = bytes[start..].split_at_mut(4);
+        sum.copy_from_slice(&checksum(content));
+        Ok(bytes)
+    }
+
+    #[inline]
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        match bytes.split_first_chunk() {
+            Some((sum, content)) if *sum == checksum(content) => Ok(postcard::from_bytes(content)?),
+            _ => Err(Error::storage("a record is damaged: its checksum is wrong")),
+        }
+    }
 }

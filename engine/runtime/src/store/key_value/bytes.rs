@@ -3,7 +3,7 @@
 //! | Key | Value |
 //! |---|---|
 //! | `0` | the format version |
-//! | `1`, the record's key | its revision in 8 bytes, then the record |
+//! | `1`, the record's key | its revision in 8 bytes, a checksum in 4, then the record |
 //! | `2`, term, sort value, id, number (8 bytes each, big-endian) | the record's key |
 //! | `3`, a number in 8 bytes | a page of the feed, where there is no wasm |
 //! | `4` | the number of the next page |

@@ -1,4 +1,4 @@
-//! Records as bytes: a revision in 8 bytes, then the record in the postcard format.
+//! Records as bytes: a revision in 8 bytes, then the record with its checksum.
 
 use crate::error::{Error, Result};
 use crate::store::{Record, Revision, Stored};
@@ -15,19 +15,14 @@ impl Codec {
     #[inline]
     pub fn postcard() -> Self {
         Self {
-            encode: |revision, record| {
-                Ok(postcard::to_extend(
-                    record,
-                    revision.to_be_bytes().to_vec(),
-                )?)
-            },
+            encode: |revision, record| record.append_to(revision.to_be_bytes().to_vec()),
             decode: |bytes| {
                 let (revision, record) = bytes
                     .split_first_chunk()
                     .ok_or_else(|| Error::storage("a record is cut short"))?;
                 Ok(Stored {
                     revision: Revision::from_be_bytes(*revision),
-                    record: postcard::from_bytes(record)?,
+                    record: Record::from_bytes(record)?,
                 })
             },
         }

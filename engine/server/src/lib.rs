@@ -12,6 +12,7 @@ mod routes;
 mod server;
 mod services;
 pub mod settings;
+mod shares;
 mod state;
 pub mod store;
 pub mod tls;

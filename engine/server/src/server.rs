@@ -101,6 +101,7 @@ impl Server {
             shutdown: CancellationToken::new(),
             auth: Arc::new(Authenticator::new(host.engine.clone(), oidc)?),
             metrics: host.metrics.clone(),
+            lanes: Arc::default(),
         };
         let app = routes::app(state.clone(), &settings)?;
 

@@ -62,7 +62,8 @@ pub struct Settings {
     #[arg(long, env = "TABANE_BEHIND_PROXY", value_parser = clap::builder::BoolishValueParser::new())]
     pub behind_proxy: bool,
 
-    /// How many requests may be under way, long polls included. Further ones get 503.
+    /// How many requests may be under way, long polls included. A tenant gets three quarters of what the
+    /// others leave, and then 503.
     #[arg(long, env = "TABANE_MAX_REQUESTS", default_value_t = 4_096, value_name = "NUMBER", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub max_requests: u32,
 

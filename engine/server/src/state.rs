@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::auth::Authenticator;
 use crate::metrics::Metrics;
+use crate::shares::Lanes;
 
 #[derive(Clone)]
 pub struct AppState {
@@ -20,4 +21,5 @@ pub struct AppState {
     pub shutdown: CancellationToken,
     pub auth: Arc<Authenticator>,
     pub(crate) metrics: Arc<Metrics>,
+    pub(crate) lanes: Arc<Lanes>,
 }

@@ -209,6 +209,26 @@ async fn a_feed_counts_as_a_request_and_ends_with_the_server() {
 }
 
 #[tokio::test]
+async fn a_tenant_leaves_room_for_the_others() {
+    let server = TestServer::start_with(&["--max-requests", "8"]).await;
+    let mut feeds = Vec::new();
+    for (name, share) in [("first/ann", 6), ("second/ann", 2)] {
+        let user = server.user(name, &[Role::Operator], &[]).await;
+        for _ in 0..share {
+            let feed = user.request(Method::GET, "/process-api/history/feed");
+            feeds.push(feed.send().await.unwrap().error_for_status().unwrap());
+        }
+        user.get(CALLER).await.expect(503);
+    }
+    server.admin().get(CALLER).await.expect(503);
+    feeds.clear();
+    support::eventually("there is room", async || {
+        (server.admin().get(CALLER).await.status == 200).then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_body_in_chunks_takes_only_the_room_that_it_needs() {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
 

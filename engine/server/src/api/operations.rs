@@ -20,7 +20,7 @@ use tabane_runtime::{Command, Lookup, Page, Paging, Query, Result, Role, Text};
 
 use super::conventions::*;
 use super::identity::check_user_id;
-use crate::error::{ApiError, ApiResult};
+use crate::error::ApiResult;
 
 macro_rules! add_plain {
     ($($kind:ident $name:ident($request:ty);)*) => {
@@ -151,8 +151,8 @@ fn compile(files: Vec<EncodedFile>) -> Result<Deploy> {
 
 async fn deploy(call: Call, Json(request): Json<DeployFiles>) -> ApiResult<Json<Deployed>> {
     call.require(Role::Deployer)?;
-    let compiling = tokio::task::spawn_blocking(|| compile(request.files));
-    let mut deploy = compiling.await.map_err(ApiError::internal)??;
+    let (lanes, tenant) = (&call.state().lanes, &call.caller().tenant);
+    let mut deploy = lanes.run(tenant, || compile(request.files)).await??;
     (deploy.name, deploy.category) = (request.name, request.category);
     deploy.always_new = request.always_new;
     Ok(Json(Deployed {

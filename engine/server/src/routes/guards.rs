@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::body::{Body, HttpBody};
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::http::uri::Authority;
@@ -10,13 +11,14 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use futures_util::StreamExt;
+use tabane_runtime::Caller;
 use tabane_runtime::limits::MAX_UPLOAD_BYTES;
-use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::{BODY_PATIENCE, is_feed};
 use crate::error::{ApiError, ApiResult};
 use crate::settings::Settings;
+use crate::shares::Pool;
 
 const MAX_BODY_BYTES: usize = tabane_expr::MAX_VALUE_BYTES;
 /// The bodies of all the requests under way.
@@ -123,15 +125,15 @@ pub async fn screen(
 }
 
 pub struct Capacity {
-    requests: Arc<Semaphore>,
-    bytes: Semaphore,
+    requests: Arc<Pool>,
+    bytes: Arc<Pool>,
 }
 
 impl Capacity {
     pub fn new(requests: u32) -> Self {
         Self {
-            requests: Arc::new(Semaphore::new(requests as usize)),
-            bytes: Semaphore::new(MAX_BUFFERED_BYTES),
+            requests: Pool::new(requests as usize),
+            bytes: Pool::new(MAX_BUFFERED_BYTES),
         }
     }
 }
@@ -139,6 +141,7 @@ impl Capacity {
 /// Runs after authentication, so that strangers cannot use the capacity up.
 pub async fn admit(
     State(capacity): State<Arc<Capacity>>,
+    Extension(Caller { tenant, .. }): Extension<Caller>,
     mut request: Request,
     next: Next,
 ) -> ApiResult<Response> {
@@ -151,19 +154,14 @@ pub async fn admit(
     let check_size = |size: usize| {
         let cause = || format!("this request may have at most {} MiB", limit >> 20);
         (size <= limit)
-            .then_some(size as u32)
+            .then_some(size)
             .ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, cause()))
     };
     let announced = request.body().size_hint().exact();
     let size = check_size(announced.map_or(0, |size| size.try_into().unwrap_or(usize::MAX)))?;
     DefaultBodyLimit::max(limit).apply(&mut request);
-    let busy = |_| ApiError::unavailable("the server has too many requests under way");
-    let place = capacity
-        .requests
-        .clone()
-        .try_acquire_owned()
-        .map_err(busy)?;
-    let mut room = capacity.bytes.try_acquire_many(size).map_err(busy)?;
+    let place = capacity.requests.take(&tenant, 1)?;
+    let mut room = capacity.bytes.take(&tenant, size)?;
     // Many clients send even small bodies in chunks, so these count as they arrive.
     if announced.is_none() {
         let (mut chunks, mut bytes) = (
@@ -177,12 +175,7 @@ pub async fn admit(
         {
             let chunk = chunk.map_err(|_| broken())?;
             check_size(bytes.len() + chunk.len())?;
-            room.merge(
-                capacity
-                    .bytes
-                    .try_acquire_many(chunk.len() as u32)
-                    .map_err(busy)?,
-            );
+            room.grow(chunk.len())?;
             bytes.extend_from_slice(&chunk);
         }
         *request.body_mut() = bytes.into();

@@ -11,7 +11,7 @@ use tabane_runtime::{Id, Page, Paging, Result, Role, Text, Timestamp};
 
 use super::media_type;
 use crate::api::conventions::*;
-use crate::error::{ApiError, ApiResult};
+use crate::error::ApiResult;
 
 pub fn routes(routes: &mut Routes) {
     routes.list::<DeploymentFilter>("/repository/deployments", "List deployments");
@@ -143,8 +143,10 @@ async fn deploy(
         .first()
         .and_then(|file| file.name.split('.').find(|part| !part.is_empty()))
         .map(Text::from);
-    let compile = tokio::task::spawn_blocking(|| tabane_formats::deploy(files));
-    let mut deploy = compile.await.map_err(ApiError::internal)??;
+    let (lanes, tenant) = (&call.state().lanes, &call.caller().tenant);
+    let mut deploy = lanes
+        .run(tenant, || tabane_formats::deploy(files))
+        .await??;
     deploy.name = request.deployment_name.or(stem);
     deploy.category = request.category;
     deploy.always_new = !request.skip_unchanged;

@@ -1,5 +1,7 @@
 //! The bound on one evaluation's time and memory.
 
+use std::cell::Cell;
+
 use crate::value::{Excess, ITEM_BYTES};
 use crate::{EvalError, MAX_VALUE_BYTES, Value};
 
@@ -12,8 +14,29 @@ const ALLOCATION_STEPS: usize = 4;
 /// How much of two strings one step compares.
 const COMPARED_BYTES: usize = 64;
 
+thread_local! {
+    static TAKEN: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Adds to what [`take_steps`] gives. Another language reports its own work with it.
+pub fn count_steps(steps: usize) {
+    TAKEN.set(TAKEN.get().saturating_add(steps));
+}
+
+/// What this thread's evaluations have cost since it last asked, whether they failed or not.
+#[inline]
+pub fn take_steps() -> usize {
+    TAKEN.take()
+}
+
 pub(crate) struct Budget {
     left: usize,
+}
+
+impl Drop for Budget {
+    fn drop(&mut self) {
+        count_steps(MAX_STEPS - self.left);
+    }
 }
 
 impl Budget {

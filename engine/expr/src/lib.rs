@@ -30,7 +30,7 @@ mod syntax;
 mod time;
 mod value;
 
-pub use budget::MAX_STEPS;
+pub use budget::{MAX_STEPS, count_steps, take_steps};
 pub use error::{EvalError, SyntaxError, TimeError};
 pub use expression::{Expression, Write};
 pub use fact::Fact;

@@ -8,6 +8,7 @@ mod activation;
 mod activities;
 mod arena;
 mod correlation;
+mod cost;
 mod effect;
 mod event;
 mod exchanges;
@@ -42,3 +43,5 @@ pub use view::{LiveActivity, ScopeVariables, View, WaitReason};
 
 /// The most activities, snapshots and collected values that one instance holds at a time.
 pub const MAX_LIVE_ACTIVITIES: u32 = 1_000_000;
+/// What all the expressions of one action may cost. It cannot yield in between.
+pub const MAX_ACTION_STEPS: usize = 100_000_000;

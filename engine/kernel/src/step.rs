@@ -14,6 +14,7 @@ use tabane_model::program::{Node, NodeId, Scope};
 
 use crate::activation::{Handle, Slot};
 use crate::arena::Arena;
+use crate::cost::Cost;
 use crate::effect::{Effect, IncidentCause, Wait};
 use crate::event::Event;
 use crate::host::Host;
@@ -24,7 +25,8 @@ use crate::variables::Location;
 /// What a step needs besides the instance.
 pub struct Context<'a> {
     pub now: Timestamp,
-    /// How many actions may still run. An activity takes two or three. The step counts it down.
+    /// How many actions may still run. An activity takes two or three, and more if its expressions are costly.
+    /// The step counts it down.
     pub budget: &'a mut u32,
     pub host: &'a mut dyn Host,
     pub journal: &'a mut Journal,
@@ -38,6 +40,8 @@ pub struct Journal {
     pub events: Option<Vec<Event>>,
     /// Whether a variable has been written, even if no events are kept.
     pub has_written: bool,
+    /// The actions that were spent beyond the budget.
+    pub overdraft: u32,
     spare: Spare,
 }
 
@@ -69,6 +73,7 @@ pub fn step(
     step.trade_empty_agenda();
     step.accept(input)?;
     step.run()?;
+    step.pay();
     step.trade_empty_agenda();
     step.inputs.clear();
     step.journal.spare.inputs = step.inputs;
@@ -145,6 +150,7 @@ pub(crate) struct Step<'a> {
     pub arena: Arena<'a>,
     pub now: Timestamp,
     budget: &'a mut u32,
+    pub cost: Cost,
     pub journal: &'a mut Journal,
     /// Writes of the current action, which its later expressions see and which are applied together.
     pub staged: Vec<(Location, Value)>,
@@ -167,6 +173,7 @@ impl<'a> Step<'a> {
             arena: Arena::new(state, host),
             now,
             budget,
+            cost: Cost::new(),
             staged: take(&mut journal.spare.staged),
             inputs: take(&mut journal.spare.inputs),
             journal,
@@ -185,6 +192,7 @@ impl<'a> Step<'a> {
             if take(&mut self.has_written) {
                 self.wake_watchers()?;
             }
+            self.end_action();
             if *self.budget == 0 {
                 return Ok(());
             }
@@ -328,7 +336,9 @@ impl<'a> Step<'a> {
 
     /// Charges for work that takes much longer than an ordinary action.
     pub fn spend(&mut self, actions: u32) {
-        *self.budget = self.budget.saturating_sub(actions);
+        let beyond = actions.saturating_sub(*self.budget);
+        self.journal.overdraft = self.journal.overdraft.saturating_add(beyond);
+        *self.budget -= actions - beyond;
     }
 
     pub fn emit(&mut self, effect: Effect) {

@@ -184,7 +184,8 @@ impl<'a> Step<'a> {
         given: &[Value],
     ) -> Outcome<Value> {
         self.gather(from, &formula.bindings, given)?;
-        Ok(formula.expression.evaluate(&self.inputs, self.now)?)
+        let result = formula.expression.evaluate(&self.inputs, self.now);
+        self.count(&formula.expression, result)
     }
 
     pub(crate) fn test(
@@ -330,7 +331,7 @@ impl<'a> Step<'a> {
         };
         if !target.place.is_variable() {
             self.gather(from, &target.bindings, given)?;
-            value = target.place.assign(&self.inputs, value, self.now)?;
+            value = self.count_result(target.place.assign(&self.inputs, value, self.now))?;
         }
         self.stage(location, value)
     }
@@ -360,7 +361,11 @@ impl<'a> Step<'a> {
         given: &[Value],
     ) -> Outcome<Value> {
         self.gather(from, &formula.bindings, given)?;
-        let (value, writes) = formula.expression.run(&self.inputs, self.now)?;
+        let (result, writes) = match formula.expression.run(&self.inputs, self.now) {
+            Ok((value, writes)) => (Ok(value), writes),
+            Err(error) => (Err(error), Vec::new()),
+        };
+        let value = self.count(&formula.expression, result)?;
         for write in writes {
             match write.is_local {
                 true => self.stage_locally(from, &write.variables)?,

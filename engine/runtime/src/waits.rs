@@ -224,6 +224,7 @@ impl Transaction<'_> {
                 ..wait.clone()
             },
         );
+        self.budget = self.budget.min(self.core.turn_budget);
         self.advance(wait.id.owner, Input::Continue, Failures::Record)
     }
 

@@ -30,7 +30,7 @@ pub use vocabulary::Vocabulary;
 
 use std::sync::Arc;
 
-use tabane_expr::{Expression, Language, Name, Purpose, SyntaxError, TypeOf};
+use tabane_expr::{EvalError, Expression, Language, Name, Purpose, SyntaxError, TypeOf, Value};
 use tabane_model::XmlSupport;
 
 use compiling::Compiler;
@@ -60,6 +60,20 @@ impl Vocabulary {
     }
 }
 
+/// An expression whose XPath steps count as the steps of the usual language do.
+fn counted(
+    source: &str,
+    names: Vec<Name>,
+    evaluate: impl Fn(&[Option<Value>]) -> Result<Value, EvalError> + Send + Sync + 'static,
+) -> Expression {
+    Expression::foreign(source, names, move |inputs| {
+        let before = tabane_xpath::steps_taken();
+        let result = evaluate(inputs);
+        tabane_expr::count_steps((tabane_xpath::steps_taken() - before) as usize);
+        result
+    })
+}
+
 impl Language for XmlLanguage {
     fn parse(
         &self,
@@ -80,7 +94,7 @@ impl Language for XmlLanguage {
             Purpose::Key => &keys::standing_alone(source, &compiled),
             _ => source,
         };
-        Ok(Expression::foreign(source, compiler.names, move |inputs| {
+        Ok(counted(source, compiler.names, move |inputs| {
             results::evaluate(&compiled, &convert, inputs)
         }))
     }
@@ -109,7 +123,7 @@ impl Language for XmlLanguage {
         let mut compiler = Compiler::new(&self.0, type_of);
         let value = compiler.expression(source)?;
         names.append(&mut compiler.names);
-        Ok(Expression::foreign(source, names, move |inputs| {
+        Ok(counted(source, names, move |inputs| {
             let (own, others) = inputs.split_at(split.min(inputs.len()));
             copying::assign(&place, own, &value, others)
         }))

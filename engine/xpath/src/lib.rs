@@ -10,7 +10,7 @@ mod xslt;
 pub use error::{Error, SyntaxError};
 pub use tabane_xml::QName;
 pub use tree::{Kind, Node, NodeId, Tree};
-pub use xpath::{Call, Environment, Object, Variable, XPath, expression_length};
+pub use xpath::{Call, Environment, Object, Variable, XPath, expression_length, steps_taken};
 pub use xslt::{Output, Problem, Stylesheet};
 
 /// The size of an expression.

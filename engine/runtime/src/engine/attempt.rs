@@ -87,6 +87,7 @@ impl Engine {
                 "the command panicked, and changed nothing",
             ))
         });
+        transaction.core.spent = transaction.spent;
         if transaction.is_lost() {
             return Err(transaction.missing);
         }
@@ -99,12 +100,12 @@ impl Engine {
             assigned,
             unassigned,
             leaves_backlog,
-            budget,
+            spent,
             shares_budget,
             ..
         } = transaction;
         if shares_budget {
-            core.tick_budget = budget;
+            core.tick_budget = core.tick_budget.saturating_sub(spent);
         }
         if outcome.is_err() {
             return Ok(Attempt {

@@ -23,17 +23,20 @@ impl Engine {
     pub async fn tick(&self) -> Result<Option<Timestamp>> {
         let now = self.0.environment.now();
         self.renew_own_jobs().await?;
-        lock(&self.0.core).tick_budget = self.0.options.budget;
         let claim = self.store().claim_due(now, DUE_PER_TICK).await?;
         let (broadcasts, others): (Vec<Key>, Vec<Key>) = claim
             .keys
             .into_iter()
             .partition(|key| matches!(key, Key::Broadcast(_)));
-
-        let mut outcome: Result = join_all(others.into_iter().map(|key| self.fire(key)))
-            .await
+        // Instances that never rest have a budget of their own, or they could use it up before every timer.
+        let (restless, others): (Vec<Key>, Vec<Key>) = others
             .into_iter()
-            .collect();
+            .partition(|key| matches!(key, Key::Wait(wait) if *wait == wait.owner.into()));
+
+        let mut outcome = self.fire_all(others).await;
+        if !restless.is_empty() {
+            outcome = outcome.and(self.fire_all(restless).await);
+        }
         if let Some(release) = claim.release {
             release.await;
         }
@@ -67,6 +70,16 @@ impl Engine {
                 later => return Ok(later),
             }
         }
+    }
+
+    async fn fire_all(&self, keys: Vec<Key>) -> Result {
+        {
+            let (mut core, budget) = (lock(&self.0.core), self.0.options.budget);
+            core.tick_budget = budget;
+            core.turn_budget = budget.div_ceil(keys.len().max(1) as u32);
+        }
+        let fired = join_all(keys.into_iter().map(|key| self.fire(key)));
+        fired.await.into_iter().collect()
     }
 
     async fn fire(&self, key: Key) -> Result {

@@ -101,6 +101,10 @@ pub(crate) struct Core {
     pub definitions: HashMap<Id, Arc<Deployed>>,
     pub own_jobs: OwnJobs,
     pub tick_budget: u32,
+    /// How much of it one instance that has run out of budget gets, so that many of them pass quickly.
+    pub turn_budget: u32,
+    /// The actions that the latest attempt ran, whether it was lost or not.
+    spent: u32,
     pub spare_entries: Entries,
     pub spare_journal: Journal,
     pub spare_events: Vec<Event>,
@@ -124,6 +128,8 @@ impl Engine {
             definitions: HashMap::default(),
             own_jobs: OwnJobs::new(format!("engine-{seed:x}").into()),
             tick_budget: 0,
+            turn_budget: 0,
+            spent: 0,
             spare_entries: Entries::default(),
             spare_journal: Journal::default(),
             spare_events: Vec::new(),

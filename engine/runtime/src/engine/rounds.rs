@@ -2,6 +2,8 @@
 //!
 //! A round runs each queued command on top of what the earlier ones wrote, then commits the sum. If the
 //! store reports a conflict, the commands that it concerns go back into the queue and the rest commit.
+//! Each tenant has a number of commands and a budget in every round, so a busy one delays the others by
+//! no more than a round.
 //! Every waiting caller polls the current round, so none depends on another staying around.
 
 use std::cell::RefCell;
@@ -10,6 +12,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt;
 use futures_util::future::Shared;
+use tabane_expr::Text;
 
 use super::attempt::{Aftermath, Attempt};
 use super::{Body, Engine, Output};
@@ -19,6 +22,7 @@ use crate::portable::{BoxFuture, HashMap, IndexMap, lock};
 use crate::store::{Change, Commit, Expected, Key, Revision, Store, Stored, Write};
 use crate::transaction::{Calls, Transaction};
 
+/// Of one tenant.
 const COMMANDS_PER_ROUND: usize = 512;
 
 /// Each conflict means that some other command got through, so only a broken store comes near this.
@@ -28,6 +32,24 @@ const MAX_CONFLICTS: u32 = 1_000;
 pub(super) struct Queue {
     waiting: VecDeque<Pending>,
     round: Option<Shared<BoxFuture<'static, ()>>>,
+}
+
+impl Queue {
+    fn take_round(&mut self) -> Vec<Pending> {
+        if self.waiting.len() <= COMMANDS_PER_ROUND {
+            return self.waiting.drain(..).collect();
+        }
+        let (mut taken, mut counts) = (Vec::new(), HashMap::<_, usize>::default());
+        for pending in std::mem::take(&mut self.waiting) {
+            let count = counts.entry(pending.party()).or_default();
+            *count += 1;
+            match *count <= COMMANDS_PER_ROUND {
+                true => taken.push(pending),
+                false => self.waiting.push_back(pending),
+            }
+        }
+        taken
+    }
 }
 
 struct Pending {
@@ -72,6 +94,11 @@ impl Cache {
 }
 
 impl Pending {
+    /// Whose share of a round it takes. Ticks, which serve all tenants, do not queue behind any one's users.
+    fn party(&self) -> (Text, bool) {
+        (self.caller.tenant.clone(), self.caller.user.is_some())
+    }
+
     fn finish(self, outcome: Result<Output>) {
         *lock(&self.outcome) = Some(outcome);
     }
@@ -124,11 +151,7 @@ impl Engine {
     async fn run_round(self) {
         #[cfg(not(target_family = "wasm"))]
         self.gather().await;
-        let mut waiting: Vec<Pending> = {
-            let mut queue = lock(&self.0.queue);
-            let count = queue.waiting.len().min(COMMANDS_PER_ROUND);
-            queue.waiting.drain(..count).collect()
-        };
+        let mut waiting = lock(&self.0.queue).take_round();
         let mut prepared = Vec::new();
         let committed = self.prepare_and_commit(&mut waiting, &mut prepared).await;
 
@@ -195,7 +218,8 @@ impl Engine {
         Ok(())
     }
 
-    /// Attempts each waiting command, and returns the records that the unsuccessful ones need.
+    /// Attempts each waiting command, and returns the records that the unsuccessful ones need. Those of a
+    /// tenant that has spent its budget go back into the queue.
     fn prepare(
         &self,
         waiting: &mut Vec<Pending>,
@@ -205,8 +229,14 @@ impl Engine {
     ) -> Vec<Key> {
         let mut core = lock(&self.0.core);
         core.pending_revision = Some(revision);
-        let mut all_missing = Vec::new();
+        let (mut all_missing, mut put_off) = (Vec::new(), Vec::new());
+        let mut spent = HashMap::<_, u32>::default();
         for mut pending in std::mem::take(waiting) {
+            let spent = spent.entry(pending.party()).or_default();
+            if *spent > self.0.options.budget {
+                put_off.push(pending);
+                continue;
+            }
             let attempt = {
                 let cache = RefCell::new(&mut *cache);
                 self.attempt(
@@ -217,6 +247,7 @@ impl Engine {
                     Some(&mut pending.calls),
                 )
             };
+            *spent = spent.saturating_add(core.spent);
             match attempt {
                 Ok(Attempt {
                     outcome,
@@ -249,6 +280,10 @@ impl Engine {
             }
         }
         core.pending_revision = None;
+        drop(core);
+        for pending in put_off.into_iter().rev() {
+            lock(&self.0.queue).waiting.push_front(pending);
+        }
         all_missing
     }
 

@@ -128,10 +128,10 @@ impl Transaction<'_> {
         least: u32,
         run: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let (budget, lent) = (self.budget, self.budget.max(least));
-        self.budget = lent;
+        let (budget, spent) = (self.budget, self.spent);
+        self.budget = budget.max(least);
         let outcome = run(self);
-        self.budget = budget.saturating_sub(lent - self.budget);
+        self.budget = budget.saturating_sub(self.spent - spent);
         outcome
     }
 
@@ -171,7 +171,9 @@ impl Transaction<'_> {
                 journal: &mut journal,
             },
         );
-        self.budget -= allowed - budget;
+        let spent = (allowed - budget).saturating_add(std::mem::take(&mut journal.overdraft));
+        self.budget = self.budget.saturating_sub(spent);
+        self.spent = self.spent.saturating_add(spent);
         if let Err(error) = outcome {
             if self.is_lost() {
                 self.revert(&key)
@@ -182,7 +184,7 @@ impl Transaction<'_> {
         }
 
         if let Some(actions) = &mut instance.restless {
-            *actions += u64::from(allowed - budget);
+            *actions += u64::from(spent);
         }
         let may_differ = std::mem::take(&mut journal.has_written)
             || instance.definition != definition.id

@@ -296,7 +296,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         let is_own = self.environment.topics().contains(&job.topic);
-        if is_own && job.piece.batch.is_none() && self.has_room_for_own_job() {
+        if is_own && job.piece.batch.is_none() && self.has_room_for_own_job(&job.tenant) {
             drop(job);
             return self.assign_own_job(id);
         }

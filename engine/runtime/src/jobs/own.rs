@@ -16,10 +16,13 @@ use crate::transaction::Transaction;
 
 const LEASE_MILLIS: i64 = 10_000;
 const RENEWAL_MILLIS: i64 = 3_000;
+/// A tenant may have this fraction of the host's capacity beyond it, while other tenants fill it.
+const RESERVE_FRACTION: usize = 16;
 
 pub(crate) struct OwnJobs {
     pub worker: Text,
-    running: HashMap<WorkId, ()>,
+    /// Each with its tenant.
+    running: HashMap<WorkId, Text>,
     /// Assigned by commands that have not been committed yet.
     pub promised: usize,
     /// Jobs for the host may be waiting in the store.
@@ -69,7 +72,8 @@ impl OwnJobs {
                         .map(|until| until.plus_millis(RENEWAL_MILLIS - LEASE_MILLIS));
                     self.renewal = renewal;
                 }
-                self.running.insert(assignment.job.id, ());
+                self.running
+                    .insert(assignment.job.id, assignment.job.tenant.clone());
             }
         }
         notices.extend(
@@ -81,11 +85,16 @@ impl OwnJobs {
 }
 
 impl Transaction<'_> {
-    /// Jobs that have been waiting go first.
-    pub(super) fn has_room_for_own_job(&self) -> bool {
-        let own = &self.core.own_jobs;
-        !own.has_backlog
-            && own.room(self.options.concurrent_jobs + self.unassigned.len()) > self.assigned.len()
+    /// Jobs that have been waiting go first, but one tenant's slow service must not hold up the others' calls.
+    pub(super) fn has_room_for_own_job(&self, tenant: &Text) -> bool {
+        let (own, capacity) = (&self.core.own_jobs, self.options.concurrent_jobs);
+        if !own.has_backlog && own.room(capacity + self.unassigned.len()) > self.assigned.len() {
+            return true;
+        }
+        let reserve = capacity / RESERVE_FRACTION;
+        let of_tenant = own.running.values().filter(|it| *it == tenant);
+        let held = of_tenant.take(reserve).count();
+        held < own.running.len() && held + own.promised + self.assigned.len() < reserve
     }
 
     pub(super) fn assign_own_job(&mut self, id: WorkId) -> Result {

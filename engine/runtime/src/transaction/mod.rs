@@ -53,6 +53,8 @@ pub struct Transaction<'a> {
     last_follow_ups: Vec<FollowUp>,
     /// The actions that the kernel may still run, for all instances together.
     pub(crate) budget: u32,
+    /// The actions that the kernel has run, which one costly expression can take past the budget.
+    pub(crate) spent: u32,
     /// Whether the budget is the one that all background work of a tick shares.
     pub(crate) shares_budget: bool,
     pub(crate) ids: IdBlock,
@@ -102,6 +104,7 @@ impl<'a> Transaction<'a> {
             follow_ups: VecDeque::new(),
             last_follow_ups: Vec::new(),
             budget: options.budget,
+            spent: 0,
             shares_budget: false,
             ids: core.ids,
             new_ids: None,

@@ -6,12 +6,22 @@ use std::collections::BTreeMap;
 
 use super::Object;
 use super::object::parse_number;
-use crate::{Error, MAX_BYTES_MADE, Node};
+use crate::{Error, MAX_BYTES_MADE, MAX_TRANSFORM_STEPS, Node};
 
 /// Reading this much text takes about as long as visiting a node.
 const BYTES_PER_STEP: usize = 32;
 
+thread_local! {
+    static TAKEN: Cell<u64> = const { Cell::new(0) };
+}
+
+/// The steps of all the evaluations and transformations that have ended on this thread.
+pub fn steps_taken() -> u64 {
+    TAKEN.get()
+}
+
 pub(crate) struct Meter {
+    taken_before: u64,
     max_steps: usize,
     steps: Cell<usize>,
     bytes: Cell<usize>,
@@ -24,9 +34,16 @@ fn add(counter: &Cell<usize>, amount: usize) -> usize {
     counter.get()
 }
 
+impl Drop for Meter {
+    fn drop(&mut self) {
+        TAKEN.set(TAKEN.get() + self.steps.get().min(self.max_steps) as u64);
+    }
+}
+
 impl Meter {
     pub fn new(max_steps: usize) -> Self {
         Self {
+            taken_before: steps_taken(),
             max_steps,
             steps: Cell::new(0),
             bytes: Cell::new(0),
@@ -40,6 +57,17 @@ impl Meter {
             true => Err(self.exhausted()),
             false => Ok(()),
         }
+    }
+
+    /// A host's function may transform or evaluate with a meter of its own, and a predicate calls it for each node.
+    pub fn check_nested(&self) -> Result<(), Error> {
+        if steps_taken() - self.taken_before > MAX_TRANSFORM_STEPS as u64 {
+            let millions = MAX_TRANSFORM_STEPS / 1_000_000;
+            return Err(Error::new(format!(
+                "the functions that the expression calls take more than {millions} million steps"
+            )));
+        }
+        Ok(())
     }
 
     #[cold]

@@ -15,6 +15,7 @@ use std::ops::Range;
 pub(crate) use evaluate::{Evaluator, Focus, Host};
 pub(crate) use functions::{Function, check_arguments, round};
 pub(crate) use meter::Meter;
+pub use meter::steps_taken;
 pub use object::Object;
 pub(crate) use object::{is_space, parse_number};
 use syntax::{Expr, Start};
@@ -140,6 +141,7 @@ impl<'a> Host<'a> for Outside<'_, 'a> {
         _: Option<Focus<'a>>,
     ) -> Result<Object<'a>, Error> {
         let name = &self.xpath.calls[index].name;
+        self.meter.check_nested()?;
         self.admit(self.environment.call(name, arguments)?)
     }
 }

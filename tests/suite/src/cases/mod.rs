@@ -4,6 +4,7 @@ pub mod access;
 pub mod batches;
 pub mod bottleneck;
 pub mod cost;
+pub mod fairness;
 #[cfg(not(target_family = "wasm"))]
 pub mod feed;
 pub mod history;

@@ -195,12 +195,15 @@ test("elements are copied, cut, pasted into another file and duplicated, and ver
 test("a file that is not marked executable runs and is simulated, with marks on its diagram", () =>
   withPage(async (page) => {
     const file = ORDERS.replace('isExecutable="true"', 'isExecutable="false"')
-      .replace("${amount > 1000}", "${1 > 1000}")
       .replaceAll("<b:userTask ", '<b:userTask xmlns:f="http://flowable.org/bpmn" f:candidateGroups="clerks" ');
     await ui.openFile(page, "orders.bpmn", file);
     await ui.button(page, "Run").click();
+    // The file reads `amount` without declaring it, so the start and the task both offer it.
+    await run.submit(page, "Start Orders", "Start", { amount: 5000, "As JSON": '{"region": "north"}' });
     await run.expectStates(page, { "Start event: Order placed": "Completed", [CHECK]: "Waiting" });
-    await run.complete(page, "Check order");
+    await run.expectVariable(page, "amount", "5000");
+    await run.expectVariable(page, "region", '"north"');
+    await run.complete(page, "Check order", { amount: 20 });
     await run.expectStates(page, { [CHECK]: "Completed", [SHIP]: "Waiting", "Sequence flow: Large? → Ship goods": "taken" });
     await audit(page, "a run of a BPMN file");
     await ui.button(page, "Capacity").click();

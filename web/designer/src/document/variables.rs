@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde_json::{Value, json};
-use tabane_expr::{Expression, Name, Place, is_identifier};
+use tabane_expr::{Expression, Fact, Name, Place, is_identifier};
 
 use super::{Change, Document, Key, Kind, Node, Outcome, Slot, count};
 
@@ -181,6 +181,27 @@ impl Document {
         self.variables_at(key, pointer)
             .into_iter()
             .find(|variable| variable.name == name)
+    }
+
+    /// What an open process, such as one from BPMN, reads without declaring it.
+    pub fn undeclared_variables(&self) -> Vec<String> {
+        let mut found: Vec<String> = Vec::new();
+        for node in self.nodes().filter(|_| self.root().fields["open"] == true) {
+            for (pointer, text) in node.texts() {
+                let role = Role::of(node, &pointer);
+                let is_read = matches!(role, Role::Expression | Role::Template);
+                let names = is_read.then(|| role.names(self, text)).flatten();
+                for Name { text: name, .. } in names.unwrap_or_default() {
+                    if Fact::named(&name).is_none()
+                        && found.iter().all(|it| **it != *name)
+                        && self.resolve(node.key, &pointer, &name).is_none()
+                    {
+                        found.push(name.to_string());
+                    }
+                }
+            }
+        }
+        found
     }
 
     pub(super) fn variables_used_by(&self, node: &Node) -> Vec<Variable<'_>> {

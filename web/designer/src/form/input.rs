@@ -68,6 +68,13 @@ impl Input {
         }
     }
 
+    pub fn of_whole() -> Self {
+        Self {
+            placeholder: "{\"name\": 1}".into(),
+            ..Self::new(WHOLE, "As JSON", ValueType::Any)
+        }
+    }
+
     /// Filled with the part's sample.
     pub fn of_part(xml: Tools, part: Part) -> Self {
         let empty = Self::new(&part.name, &part.name, ValueType::String);

@@ -6,7 +6,7 @@ use tabane_model::definition::ValueType;
 use tabane_runtime::{Map, Text, Value};
 
 use crate::document::{Document, Node};
-pub use crate::form::{Input, WHOLE};
+pub use crate::form::Input;
 
 /// A field of a form's value, unless it is blank.
 pub fn text(value: &Value, field: &str) -> Option<Text> {
@@ -49,10 +49,14 @@ pub fn initial(document: &Document, name: &str) -> Option<Value> {
 /// An empty input for each variable that a node sees, hinting at the value that it has now.
 pub fn variables(document: &Document, node: &Node, current: &Map) -> Vec<Input> {
     let mut inputs: Vec<Input> = Vec::new();
-    for declaration in declarations(document, node) {
-        let name = declaration["name"].as_str().unwrap_or_default();
+    let undeclared = document.undeclared_variables();
+    let declared = declarations(document, node)
+        .map(|it| (it["name"].as_str().unwrap_or_default(), it))
+        .filter(|(name, it)| !(name.starts_with('$') && it["hidden"] == true))
+        .map(|(name, it)| (name, declared_type(it)));
+    for (name, value_type) in declared.chain(undeclared.iter().map(|it| (&**it, ValueType::Any))) {
         if inputs.iter().all(|input| input.label != name) {
-            let mut input = Input::new(name, name, declared_type(declaration));
+            let mut input = Input::new(name, name, value_type);
             if let Some(value) = current.get(name).filter(|value| !value.is_null()) {
                 input.placeholder = match value
                     .as_bool()
@@ -166,10 +170,7 @@ pub fn arriving(
     }
     let mut others = if is_by_name { seen } else { Vec::new() };
     others.retain(|other| read.iter().all(|input| input.label != other.label));
-    others.push(Input {
-        placeholder: "{\"name\": 1}".into(),
-        ..Input::new(WHOLE, "As JSON", ValueType::Any)
-    });
+    others.push(Input::of_whole());
     (read, others)
 }
 

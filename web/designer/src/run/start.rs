@@ -119,7 +119,8 @@ impl Run {
                     || ["startTimers", "startEvents"]
                         .iter()
                         .any(|it| draft.root().fields[it].is_array());
-                if at_once && form.is_empty() && !starts_itself {
+                let asks = !form.is_empty() || !draft.undeclared_variables().is_empty();
+                if at_once && !asks && !starts_itself {
                     let start = Some(draft.root().id().into());
                     self.perform_in(
                         session,
@@ -242,13 +243,14 @@ fn start_form(run: Run, draft: &Document, fields: &[FormField]) -> AnyView {
         .iter()
         .map(|field| Input::of(field, payload::initial(draft, &field.name).as_ref()));
     // A process that marks no inputs takes any of its variables.
-    let others = if fields.is_empty() {
-        payload::variables(draft, draft.root(), &Map::default())
-    } else {
-        Vec::new()
-    };
+    let mut others = payload::variables(draft, draft.root(), &Map::default());
+    let undeclared = draft.undeclared_variables();
+    let is_undeclared = |input: &mut Input| undeclared.contains(&input.label);
+    let unmarked: Vec<_> = others.extract_if(.., is_undeclared).collect();
+    others.retain(|_| fields.is_empty());
+    others.extend((draft.root().fields["open"] == true).then(Input::of_whole));
     let content = vec![
-        form.inputs("inputs", inputs.collect()),
+        form.inputs("inputs", inputs.chain(unmarked).collect()),
         form.folded("Variables", others),
         naming.folded(
             "More",

@@ -41,6 +41,30 @@ impl<'a> Translator<'a, '_> {
         self.http_constant(fields, name).is_some_and(is_true)
     }
 
+    fn http_statuses(
+        &mut self,
+        node: Element<'a>,
+        fields: &mut Fields<'a>,
+        name: &str,
+    ) -> Vec<&'a str> {
+        let patterns = self
+            .http_constant(fields, name)
+            .map(split_at_commas)
+            .unwrap_or_default();
+        for pattern in patterns
+            .iter()
+            .filter(|it| statuses(&[it]).next().is_none())
+        {
+            let what = format!("{} in `{name}`", Quoted(pattern));
+            self.disregard(
+                node,
+                &what,
+                "Write a status from 300 to 599, or a class such as 5XX.",
+            );
+        }
+        patterns
+    }
+
     pub(super) fn http(&mut self, node: Element<'a>, mut activity: Activity) -> Activity {
         let named = self.extensions(node, "field").into_iter();
         let fields = &mut Fields(
@@ -51,14 +75,19 @@ impl<'a> Translator<'a, '_> {
         let mut job = self.job(node, node, "http", "");
         let timeout = self
             .http_constant(fields, "requestTimeout")
-            .and_then(|it| it.parse::<u32>().ok());
+            .and_then(|text| {
+                let millis = text.parse::<i32>().ok();
+                if millis.is_none() {
+                    let message =
+                        "`requestTimeout` is not a whole number of milliseconds".to_owned();
+                    self.report.error(node, "invalid-value", message, "");
+                }
+                millis
+            });
         job.timeout = timeout
             .filter(|&it| it > 0)
             .map(|millis| format!("PT{}S", f64::from(millis) / 1000.0));
-        let handled = self
-            .http_constant(fields, "handleStatusCodes")
-            .map(split_at_commas)
-            .unwrap_or_default();
+        let handled = self.http_statuses(node, fields, "handleStatusCodes");
         let prefix = self
             .http_constant(fields, "resultVariablePrefix")
             .map_or_else(|| element_id(node), str::to_owned);
@@ -110,10 +139,7 @@ impl<'a> Translator<'a, '_> {
         let has_body = request.iter().any(|(name, _)| *name == "body");
         let headers = fields.0.remove("requestHeaders");
         request.push(("headers", self.http_headers(headers, has_body)));
-        let failing = self
-            .http_constant(fields, "failStatusCodes")
-            .map(split_at_commas)
-            .unwrap_or_default();
+        let failing = self.http_statuses(node, fields, "failStatusCodes");
         let failing = statuses(&failing).filter(|status| !matches_any(handled, *status));
         request.push(("failOn", format!("{:?}", failing.collect::<Vec<_>>())));
         if self.http_flag(fields, "ignoreException") {

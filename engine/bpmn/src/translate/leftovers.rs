@@ -27,6 +27,24 @@ const UNSUPPORTED: &str = "async asyncAfter asyncBefore businessCalendarName cal
     httpResponseHandler in inputOutput out taskListener type useLocalScopeForOutParameters variableEvents \
     variableMappingClass variableMappingDelegateExpression";
 
+/// Extension elements, with the attributes of theirs that are read.
+const READ: [(&str, &str); 5] = [
+    (
+        "executionListener taskListener",
+        "event class expression delegateExpression type",
+    ),
+    ("script", "language scriptFormat"),
+    (
+        "eventListener",
+        "events class expression delegateExpression throwEvent signalName messageName errorCode",
+    ),
+    (
+        "in out",
+        "source sourceExpression target targetExpression variables businessKey transient",
+    ),
+    ("mapException", "errorCode"),
+];
+
 fn lists(words: &str, name: &str) -> bool {
     words.split(' ').any(|word| word == name)
 }
@@ -46,7 +64,36 @@ impl<'a> Translator<'a, '_> {
             {
                 if !self.is_heeded(extension, "") {
                     self.leftover(extension, extension.namespace(), extension.name());
+                } else {
+                    extension
+                        .descendants()
+                        .for_each(|it| self.unread_attributes(it));
                 }
+            }
+        }
+    }
+
+    /// Reports the attributes of a heeded extension, or of a part of one, that are not heeded themselves.
+    fn unread_attributes(&mut self, part: Element<'a>) {
+        let Some((_, read)) = READ.iter().find(|(names, _)| lists(names, part.name())) else {
+            return;
+        };
+        for attribute in part.attributes().filter(|it| it.namespace.is_empty()) {
+            let (name, value) = (attribute.name, attribute.value.trim());
+            let what = format!("{} on {}", Quoted(name), Quoted(part.name()));
+            match (name, value) {
+                _ if lists(read, name) => {}
+                // A job only leaves after its commit.
+                (_, "" | "false")
+                | ("id", _)
+                | ("onTransaction", "committed" | "before-commit") => {}
+                ("onTransaction", _) => {
+                    self.refuse(part, "a listener for a rollback", "Remove it.")
+                }
+                ("resultVariable", _) => {
+                    self.refuse(part, &what, "Set the variable in the script.")
+                }
+                _ => self.disregard(part, &what, ""),
             }
         }
     }

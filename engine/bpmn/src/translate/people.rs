@@ -1,5 +1,6 @@
 //! User tasks, their forms, and who may do them.
 
+use tabane_model::Quoted;
 use tabane_model::definition::{
     Activity, Assign, Batch, EventHandler, FormField, Kind, Task, TaskRole, Trigger, ValueType,
 };
@@ -260,6 +261,19 @@ impl<'a> Translator<'a, '_> {
                 &format!("`{attribute}` on a form's field"),
                 "Set the variable before the task instead.",
             );
+        }
+        if property.value("datePattern").is_some() {
+            self.disregard(property, "`datePattern`", "Dates are given in ISO 8601.");
+        }
+        let rules = property
+            .descendants()
+            .filter(|it| it.name() == "constraint");
+        for rule in rules.filter(|it| it.value("name") != Some("required")) {
+            let what = format!(
+                "the constraint {}",
+                Quoted(rule.value("name").unwrap_or_default())
+            );
+            self.disregard(rule, &what, "Test the value in a gateway.");
         }
         let value_type = match property.value("type").unwrap_or("string") {
             "string" | "enum" => ValueType::String,

@@ -75,6 +75,16 @@ test("in Chromium", (t) =>
       await ui.notices(second).getByText("Line 1").waitFor();
       assert.deepEqual(await takeEvents(page), ["second error"]);
       assert.match(await read(page, "second", "value"), /Countersign/);
+
+      await ui.shape(first, "Task: Request").click();
+      await page.locator("#first").evaluate((element) => element.addEventListener("change", () => (document.title = element.value)));
+      await ui.field(first, "Name").evaluate((input) => {
+        const element = window.parent.document.querySelector("#first");
+        input.value = "Typed last";
+        input.dispatchEvent(new Event("input", { bubbles: true }));
+        window.parent.setTimeout(element.remove.bind(element));
+      });
+      await ui.eventually(async () => /Typed last/.test(await page.title()), true);
     });
 
     await plainly("only the theme crosses over", async (page) => {

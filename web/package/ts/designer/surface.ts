@@ -124,10 +124,16 @@ export abstract class Surface extends Base {
 
   /** @internal */
   disconnectedCallback(): void {
+    // The typing has not paused yet, and the frame will never tell of it.
+    const isUnreported = this.view && this.value !== (this.#reported ?? this.#text);
     this.#text = this.value;
     this.#resizing.disconnect();
     this.#stay?.frame.remove();
     this.#stay = undefined;
+    if (isUnreported) {
+      this.#reported = this.#text;
+      this.dispatchEvent(new Event("change", { bubbles: true }));
+    }
   }
 
   /** @internal */

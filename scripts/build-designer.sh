@@ -16,6 +16,19 @@ cache=$target/designer/$folder
 
 checksum() { cat "$@" | cksum | cut -d ' ' -f 1; }
 
+# What each set of parts shares is a file of its own. Most are tiny, and a part would take dozens of requests.
+pack_small_files() {
+  offset=0 places=
+  for file in "$work"/chunk_*.wasm; do
+    size=$(wc -c <"$file")
+    [ "$size" -lt 16000 ] || continue
+    cat "$file" >>"$work/packed.wasm" && rm "$file"
+    places="$places\"${file##*/}\":[$offset,$((offset + size))],"
+    offset=$((offset + size))
+  done
+  echo "const PACKED = {$places};" >>"$work/__wasm_split.js"
+}
+
 finish() {
   work=$cache/work
   rm -rf "$cache"
@@ -36,6 +49,7 @@ finish() {
       sed -E 's/^ +//; /^(\/\/|\/\*\*|\*)/d' "$script" >"$work/bare" && mv "$work/bare" "$script"
     done
   fi
+  pack_small_files
   mv "$work" "$cache/$build"
 }
 

@@ -10,6 +10,7 @@ use leptos::prelude::*;
 use crate::canvas::key_at;
 use crate::document::Document;
 use crate::draft::Autosave;
+use crate::language::{t, translate};
 use crate::notation::View;
 use crate::studio::Notice;
 use crate::widgets::{
@@ -121,7 +122,8 @@ fn panel(studio: Studio, place: Panel, class: &'static str) -> AnyView {
         let (_, view) = content();
         untrack(|| view(studio))
     });
-    view! { <section class=class aria-label=move || content().0>{view}</section> }.into_any()
+    view! { <section class=class aria-label=move || translate(content().0)>{view}</section> }
+        .into_any()
 }
 
 /// Opens or closes a panel in a narrow window.
@@ -130,7 +132,7 @@ fn tab(studio: Studio, place: Panel) -> AnyView {
     view! {
         <button type="button" class="button" aria-pressed=move || is_open().to_string()
             on:click=move |_| studio.open_panel.update(|open| *open = (*open != Some(place)).then_some(place))>
-            {move || studio.mode.read().panels[place as usize].0}
+            {move || translate(studio.mode.read().panels[place as usize].0)}
         </button>
     }
     .into_any()
@@ -155,8 +157,9 @@ fn notice(studio: Studio) -> AnyView {
             return nothing();
         };
         let mut headline = vec![span("text", text)];
-        headline.extend(offers_undo.then(|| button("", "Undo this", move || studio.travel(true))));
-        headline.push(icon_button("close", "Dismiss", move || {
+        headline
+            .extend(offers_undo.then(|| button("", t!("Undo this"), move || studio.travel(true))));
+        headline.push(icon_button("close", t!("Dismiss"), move || {
             studio.notice.set(None)
         }));
         let class = if details.is_empty() {
@@ -172,7 +175,7 @@ fn notice(studio: Studio) -> AnyView {
                 .collect(),
         )
     });
-    view! { <div class="notices" role="status" aria-label="Notices">{content}</div> }.into_any()
+    view! { <div class="notices" role="status" aria-label=t!("Notices")>{content}</div> }.into_any()
 }
 
 /// The shortcuts and the context menu that work everywhere.

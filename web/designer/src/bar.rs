@@ -43,21 +43,24 @@ pub fn view(studio: Studio, autosave: Option<Autosave>) -> AnyView {
     };
     let history = div(
         "group",
-        vec![travel("undo", "Undo", true), travel("redo", "Redo", false)],
+        vec![
+            travel("undo", t!("Undo"), true),
+            travel("redo", t!("Redo"), false),
+        ],
     );
     let file_buttons = vec![
-        button("new", "New", move || library::offer_new(studio)),
+        button("new", t!("New"), move || library::offer_new(studio)),
         autosave.map_or_else(nothing, |_| {
-            button("library", "Library", move || {
+            button("library", t!("Library"), move || {
                 studio.open_extra(Extra::Library)
             })
         }),
-        button("open", "Open", move || files::choose(studio)),
-        button("save", "Save file", move || files::save(studio)),
-        button("image", "Export SVG", move || {
+        button("open", t!("Open"), move || files::choose(studio)),
+        button("save", t!("Save file"), move || files::save(studio)),
+        button("image", t!("Export SVG"), move || {
             studio.open_extra(Extra::ExportSvg)
         }),
-        icon_button("more", "More", move || studio.offer_general_commands()),
+        icon_button("more", t!("More"), move || studio.offer_general_commands()),
         files::input(studio),
     ];
     effect(move || _ = (studio.root.get()).map(|root| root.set_attribute("data-theme", &theme())));
@@ -87,13 +90,13 @@ pub fn offer_themes(studio: Studio) {
         .and_then(|root| root.get_attribute("data-theme"));
     let choice = |(theme, label): (&'static str, &str)| {
         let hint = if current.as_deref() == Some(theme) {
-            "In use"
+            t!("In use")
         } else {
             ""
         };
         Choice::new("theme", label, hint, move || set_theme(theme))
     };
-    studio.offer("Theme".into(), themes().map(choice).into());
+    studio.offer(t!("Theme").into(), themes().map(choice).into());
 }
 
 pub fn themes() -> [(&'static str, &'static str); 3] {

@@ -7,6 +7,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::ClipboardEvent;
 
 use crate::Studio;
+use crate::language::t;
 use crate::widgets::{call, on_window};
 
 /// Unlike `navigator.clipboard`, the copy command also works on a page that is served without TLS.
@@ -19,7 +20,7 @@ pub fn write(text: String) -> Result<(), String> {
     });
     let done = call(&document(), "execCommand", &["copy".into()]).filter(|done| done.is_truthy());
     done.map(drop)
-        .ok_or_else(|| "The browser does not let this page use the clipboard.".into())
+        .ok_or_else(|| t!("The browser does not let this page use the clipboard.").into())
 }
 
 impl Studio {
@@ -28,13 +29,12 @@ impl Studio {
         let what = self.describe(&keys);
         match document.copy(&keys).and_then(write) {
             Err(reason) => self.tell(reason),
-            Ok(()) if cuts => {
-                _ = self.edit_and_tell(document.delete(&keys), format!("Cut {what}."))
-            }
-            Ok(()) if document.leaves_connections_behind(&keys) => self.tell(format!(
-                "Copied {what}, without the links and edges of the block around."
+            Ok(()) if cuts => _ = self.edit_and_tell(document.delete(&keys), t!("Cut {0}.", what)),
+            Ok(()) if document.leaves_connections_behind(&keys) => self.tell(t!(
+                "Copied {0}, without the links and edges of the block around.",
+                what
             )),
-            Ok(()) => self.tell(format!("Copied {what}.")),
+            Ok(()) => self.tell(t!("Copied {0}.", what)),
         }
     }
 
@@ -66,7 +66,8 @@ impl Studio {
             match text.ok().and_then(|text| text.as_string()) {
                 Some(text) if self.is_editable() => self.paste(&text),
                 _ => self.tell(
-                    "The browser keeps the clipboard from this menu. Press Ctrl+V instead.".into(),
+                    t!("The browser keeps the clipboard from this menu. Press Ctrl+V instead.")
+                        .into(),
                 ),
             }
         });

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use crate::document::{Document, Gap, Key, Kind, Node, Slot, capitalize, count, parse};
+use crate::language::{t, translate};
 use crate::layout::Arrangement;
 use crate::parts::{self, Extra};
 use crate::picker::Choice;
@@ -123,7 +124,7 @@ static COMMANDS: &[Command] = &[
     prominent(command("link", "Link to…", "L", Document::can_connect_from, Studio::choose_link_target)),
     prominent(many(command("scope", "Wrap in…", "W", Document::can_wrap, |studio, _| studio.offer_wrapping()))),
     prominent(command("unwrap", "Unwrap", "U", Document::can_unwrap, |studio, key| {
-        studio.edit_and_tell(studio.current().unwrap(key), format!("Unwrapped {}.", studio.describe(&[key])));
+        studio.edit_and_tell(studio.current().unwrap(key), t!("Unwrapped {0}.", studio.describe(&[key])));
     })),
     command("receive", "Handle message", "", takes_handlers,
         |studio, key| append(studio, key, Slot::OnEvent, r#"{"message":"$id"}"#, "/message")),
@@ -195,7 +196,7 @@ const OTHER_KEYS: [(&str, &str); 7] = [
 
 impl Command {
     fn choice(&'static self, studio: Studio) -> Choice {
-        Choice::new(self.icon, self.label, self.keys, move || {
+        Choice::new(self.icon, translate(self.label), self.keys, move || {
             (self.run)(studio, studio.selection.get_untracked())
         })
     }
@@ -243,8 +244,12 @@ fn choose_destination(studio: Studio, _: Key) {
         let parent = document
             .parent(gap.key())
             .filter(|_| matches!(gap, Gap::Before(_) | Gap::After(_)));
-        let hint =
-            parent.map(|parent| format!("in {}", document.full_title(document.visible(parent))));
+        let hint = parent.map(|parent| {
+            t!(
+                "in {0}|place",
+                document.full_title(document.visible(parent))
+            )
+        });
         let action = move || studio.move_to(&studio.selected(), gap);
         Choice::new(
             "move",
@@ -254,7 +259,7 @@ fn choose_destination(studio: Studio, _: Key) {
         )
     };
     studio.offer(
-        format!("Move {}", studio.describe(&keys)),
+        t!("Move {0}", studio.describe(&keys)),
         gaps.map(choice).collect(),
     );
 }
@@ -265,8 +270,8 @@ impl Studio {
         let document = self.current();
         match keys {
             [key] => document.title(&document[*key]),
-            _ if document.notation().is_some() => count(keys.len(), "element"),
-            _ => count(keys.len(), "step"),
+            _ if document.notation().is_some() => count(keys.len(), t!("element")),
+            _ => count(keys.len(), t!("step")),
         }
     }
 
@@ -274,7 +279,7 @@ impl Studio {
         let keys = self.selected();
         self.edit_and_tell(
             self.current().delete(&keys),
-            format!("Deleted {}.", self.describe(&keys)),
+            t!("Deleted {0}.", self.describe(&keys)),
         );
     }
 
@@ -298,19 +303,17 @@ impl Studio {
             Choice::new(
                 node.icon(),
                 document.title(node),
-                node.kind.about().label,
+                translate(node.kind.about().label),
                 move || self.connect(from, to),
             )
         };
         let choices: Vec<_> = targets.map(choice).collect();
         if choices.is_empty() {
-            return self
-                .tell("There is nothing to link to. Add a step to another branch first.".into());
+            return self.tell(
+                t!("There is nothing to link to. Add a step to another branch first.").into(),
+            );
         }
-        self.offer(
-            format!("Link {} to", document.title(&document[from])),
-            choices,
-        );
+        self.offer(t!("Link {0} to", document.title(&document[from])), choices);
     }
 
     fn allowed(
@@ -331,7 +334,7 @@ impl Studio {
         let notation = untrack(|| self.notation());
         let mut choices = notation.map_or_else(Vec::new, |file| file.choices(self));
         choices.extend(commands.iter().map(|command| command.choice(self)));
-        self.offer(format!("Actions for {}", self.describe(&keys)), choices);
+        self.offer(t!("Actions for {0}", self.describe(&keys)), choices);
     }
 
     pub(crate) fn offer_general_commands(self) {
@@ -340,24 +343,27 @@ impl Studio {
             .iter()
             .map(|command| command.choice(self))
             .collect();
-        self.offer("Commands".into(), choices);
+        self.offer(t!("Commands").into(), choices);
     }
 
     pub(crate) fn list_keys(self) {
-        self.open_dialog("Keyboard shortcuts".into(), "narrow", move || {
+        self.open_dialog(t!("Keyboard shortcuts").into(), "narrow", move || {
             let keys = |command: &Command| (command.label, command.keys);
             let own = match self.current().notation() {
                 Some(file) => file.keys(),
                 None => COMMANDS.iter().map(keys).collect(),
             };
             let commands = own.into_iter().chain(GENERAL.iter().map(keys));
-            let row = |(label, keys): (&str, &str)| {
+            let row = |(label, keys): (&'static str, &str)| {
                 let keys = keys
                     .split(' ')
                     .map(|key| element("kbd", "", None, vec![span("", key.into())]));
                 div(
                     "",
-                    [span("", label.into())].into_iter().chain(keys).collect(),
+                    [span("", translate(label).into())]
+                        .into_iter()
+                        .chain(keys)
+                        .collect(),
                 )
             };
             div(

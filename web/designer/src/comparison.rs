@@ -22,19 +22,19 @@ pub fn offer(studio: Studio) {
             with_draft(
                 studio,
                 opened.unchanged(opened.root().key).document,
-                "As it was opened".into(),
+                t!("As it was opened").into(),
             )
         };
         let mut choices = vec![
-            Choice::new("undo", "The draft as it was opened", "", as_opened),
-            Choice::new("open", "A file…", "", move || {
+            Choice::new("undo", t!("The draft as it was opened"), "", as_opened),
+            Choice::new("open", t!("A file…"), "", move || {
                 files::choose_to_compare(studio)
             }),
         ];
         if !embedding::is_embedded() {
             choices.extend(library::versions_to_compare(studio).await);
         }
-        studio.offer("Compare the draft with".into(), choices);
+        studio.offer(t!("Compare the draft with").into(), choices);
     });
 }
 
@@ -72,7 +72,7 @@ pub fn compare(old: &Document, new: &Document) -> Result<Comparison, String> {
 
 pub fn with_draft(studio: Studio, old: Document, name: String) {
     match compare(&old, &studio.draft()) {
-        Ok(comparison) => studio.open_dialog("Comparison".into(), "wide", move || {
+        Ok(comparison) => studio.open_dialog(t!("Comparison").into(), "wide", move || {
             view(&comparison, &name)
         }),
         Err(reason) => studio.tell(reason),
@@ -143,7 +143,7 @@ fn point_at(difference: &Difference) {
 
 fn row(difference: &Difference) -> AnyView {
     let (word, title) = (difference.verdict.word(), &difference.title);
-    let class = ["added", "removed", "changed", "moved"][difference.verdict as usize];
+    let class = difference.verdict.class();
     let pointed = difference.clone();
     let content = vec![span("verdict", word.into()), span("", title.clone())];
     let mut parts = vec![tile("go", content, Arc::new(move || point_at(&pointed)))];

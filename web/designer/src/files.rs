@@ -12,6 +12,7 @@ use web_sys::{DragEvent, FileList, HtmlElement, HtmlInputElement};
 
 use crate::Studio;
 use crate::document::Document;
+use crate::language::t;
 use crate::layout::{Arrangement, svg};
 use crate::parts::{self, Extra, Purpose};
 use crate::studio::Notice;
@@ -100,14 +101,14 @@ pub enum Use {
 impl Use {
     pub fn conclude(self, studio: Studio, name: String, read: Result<Document, Vec<String>>) {
         match (read, self) {
-            (Ok(document), Self::Open) => studio.load(document, format!("Opened {name}.")),
+            (Ok(document), Self::Open) => studio.load(document, t!("Opened {0}.", name)),
             (Ok(old), Self::Compare) => studio.open_extra(Extra::Compare(old, name)),
             (Err(mut details), _) => {
                 if details.len() > MOST_REASONS {
                     let more = details.split_off(MOST_REASONS).len();
-                    details.push(format!("And {more} more."));
+                    details.push(t!("And {0} more.", more));
                 }
-                let text = format!("{name} cannot be opened. Your draft is unchanged.");
+                let text = t!("{0} cannot be opened. Your draft is unchanged.", name);
                 studio.notice.set(Some(Notice::failure(text, details)));
             }
         }

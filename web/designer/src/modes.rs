@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
+use crate::language::{t, translate};
 use crate::parts::{self, Purpose};
 use crate::widgets::{
     Action, button, choice, div, dynamic, effect, icon, icon_button, nothing, span,
@@ -71,10 +72,10 @@ pub fn switch(studio: Studio) -> AnyView {
     let mode = |icon_name, name: &'static str, action: Action| {
         let is_current = Memo::new(move |_| studio.mode.read().name == name);
         dynamic(move || {
-            let content = vec![icon(icon_name), span("", name.into())];
+            let content = vec![icon(icon_name), span("", translate(name).into())];
             choice(
                 "button",
-                name.into(),
+                translate(name).into(),
                 is_current.get(),
                 content,
                 action.clone(),
@@ -121,8 +122,8 @@ pub fn invitation(studio: Studio) -> AnyView {
         }
         let begin = move || studio.open_run(Purpose::Tour);
         let content = vec![
-            button("running", "Run a €1,250 claim", begin),
-            icon_button("close", "Not now", move || is_over.set(true)),
+            button("running", t!("Run a €1,250 claim"), begin),
+            icon_button("close", t!("Not now"), move || is_over.set(true)),
         ];
         div("invitation", content)
     })

@@ -9,6 +9,7 @@ use web_sys::{KeyboardEvent, MouseEvent};
 use crate::canvas::{Drag, key_at, start_drag};
 use crate::commands::shortcut;
 use crate::document::{Gap, Key, Row, capitalize, count};
+use crate::language::t;
 use crate::notation::View;
 use crate::overlay::Marks;
 use crate::picker::Choice;
@@ -90,7 +91,7 @@ pub fn tree(studio: Studio) -> AnyView {
     };
     let found = move || match query.read().is_empty() {
         true => String::new(),
-        false => format!("{} found", rows.read().len()),
+        false => t!("{0} found", rows.read().len()),
     };
     let on_key = move |event: KeyboardEvent| {
         let row = selected
@@ -154,8 +155,8 @@ pub fn tree(studio: Studio) -> AnyView {
     view! {
         <input
             type="search"
-            aria-label="Search the outline"
-            placeholder="Search"
+            aria-label=t!("Search the outline")
+            placeholder=t!("Search")
             on:input=move |event| query.set(event_target_value(&event).trim().to_lowercase())
             on:keydown=on_search_key
             node_ref=search
@@ -165,7 +166,7 @@ pub fn tree(studio: Studio) -> AnyView {
             node_ref=list
             aria-multiselectable="true"
             role="tree"
-            aria-label="Outline"
+            aria-label=t!("Outline")
             tabindex="0"
             aria-activedescendant=move || selected.get().map(|_| format!("row-{}", studio.selection.get().0))
             on:keydown=on_key
@@ -258,7 +259,7 @@ fn variables(studio: Studio) -> AnyView {
         let pointer = move || format!("/variables/{index}/name");
         let content = vec![span("code", name.into()), span("hint", kind)];
         let edit = Arc::new(move || studio.inspect(process(), &pointer()));
-        let uses = icon_button("search", format!("Uses of {name}"), move || {
+        let uses = icon_button("search", t!("Uses of {0}", name), move || {
             offer_uses(studio, process(), &pointer())
         });
         let entry = div("variable", vec![tile("", content, edit), uses]);
@@ -266,7 +267,7 @@ fn variables(studio: Studio) -> AnyView {
             .contains(&*studio.query.read())
             .then_some(entry)
     };
-    let add = icon_button("plus", "New process variable", move || {
+    let add = icon_button("plus", t!("New process variable"), move || {
         inspector::add_variable(studio, process())
     });
     let entries = dynamic(move || {
@@ -275,7 +276,7 @@ fn variables(studio: Studio) -> AnyView {
             list.read().iter().enumerate().filter_map(entry).collect(),
         )
     });
-    view! { <div class="variables"><header><h2>"Variables"</h2>{add}</header>{entries}</div> }
+    view! { <div class="variables"><header><h2>{t!("Variables")}</h2>{add}</header>{entries}</div> }
         .into_any()
 }
 
@@ -283,13 +284,13 @@ fn offer_uses(studio: Studio, owner: Key, declaration: &str) {
     let document = studio.current();
     let name = document.name_at(owner, declaration);
     let uses = document.uses(owner, declaration);
-    let title = capitalize(format!("{} of {name}", count(uses.len(), "use")));
+    let title = capitalize(t!("{0} of {1}", count(uses.len(), t!("use")), name));
     let mut choices = Vec::new();
     for (node, pointer, text) in uses {
         let (key, hint) = (
             node.key,
             if pointer.starts_with("/form") {
-                "on its form"
+                t!("on its form")
             } else {
                 text
             },
@@ -305,8 +306,8 @@ fn offer_uses(studio: Studio, owner: Key, declaration: &str) {
     let rename = move || studio.inspect(owner, &declaration);
     choices.push(Choice::new(
         "rename",
-        format!("Rename {name}"),
-        "Its uses follow",
+        t!("Rename {0}", name),
+        t!("Its uses follow"),
         rename,
     ));
     studio.offer(title, choices);

@@ -6,6 +6,7 @@ use tabane_kernel::ActivityState;
 
 use crate::Studio;
 use crate::document::{Key, Kind, Node};
+use crate::language::t;
 use crate::widgets::{element, icon, span};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,15 +45,15 @@ pub struct Status {
 /// The plain word for a state, its glyph and its CSS class.
 fn look(state: ActivityState) -> (&'static str, &'static str, &'static str) {
     match state {
-        ActivityState::Unexecution => ("Pending", "pending", "state-pending"),
-        ActivityState::Unomission => ("To be skipped", "skipping", "state-skipping"),
-        ActivityState::Executing => ("Running", "running", "state-running"),
-        ActivityState::Awaiting => ("Waiting", "wait", "state-waiting"),
-        ActivityState::Faulting => ("Handling fault", "onFault", "state-handling"),
-        ActivityState::Completed => ("Completed", "tick", "state-completed"),
-        ActivityState::Canceled => ("Canceled", "canceled", "state-canceled"),
-        ActivityState::Faulted => ("Faulted", "warning", "state-faulted"),
-        ActivityState::Omitted => ("Skipped", "skipped", "state-skipped"),
+        ActivityState::Unexecution => (t!("Pending"), "pending", "state-pending"),
+        ActivityState::Unomission => (t!("To be skipped"), "skipping", "state-skipping"),
+        ActivityState::Executing => (t!("Running"), "running", "state-running"),
+        ActivityState::Awaiting => (t!("Waiting"), "wait", "state-waiting"),
+        ActivityState::Faulting => (t!("Handling fault"), "onFault", "state-handling"),
+        ActivityState::Completed => (t!("Completed"), "tick", "state-completed"),
+        ActivityState::Canceled => (t!("Canceled"), "canceled", "state-canceled"),
+        ActivityState::Faulted => (t!("Faulted"), "warning", "state-faulted"),
+        ActivityState::Omitted => (t!("Skipped"), "skipped", "state-skipped"),
     }
 }
 
@@ -60,7 +61,7 @@ impl Status {
     /// The state whose look it takes, and its word.
     fn shown(&self) -> (ActivityState, &'static str) {
         if self.has_incident {
-            (ActivityState::Faulted, "Incident")
+            (ActivityState::Faulted, t!("Incident"))
         } else {
             (self.state, look(self.state).0)
         }
@@ -147,13 +148,16 @@ impl Marks {
             self.status
                 .as_ref()
                 .and_then(|status| status.count)
-                .map(|count| format!("count {count}")),
+                .map(|count| t!("count {0}", count)),
             self.heat
                 .as_ref()
-                .map(|heat| format!("{} of all waiting", heat.share)),
+                .map(|heat| t!("{0} of all waiting", heat.share)),
             self.value.map(str::to_owned),
             self.has_breakpoint.then(|| "breakpoint".into()),
-            self.problem.map(|severity| format!("has {severity}s")),
+            self.problem.map(|severity| match severity {
+                "error" => t!("has errors").to_owned(),
+                _ => t!("has warnings").to_owned(),
+            }),
             Some(detail.to_owned()).filter(|detail| !detail.is_empty()),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")

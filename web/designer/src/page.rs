@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::draft::{self, Autosave};
+use crate::language::translate;
 use crate::{Studio, app, files, language, modes, parts};
 
 pub const CONSOLE_FRAGMENT: &str = "#/";
@@ -43,7 +44,7 @@ async fn follow_address() {
         designer().await;
     } else if parts::open_console().await.is_err() {
         window().location().replace("#").ok();
-        designer().await.tell(parts::UNAVAILABLE.into());
+        designer().await.tell(translate(parts::UNAVAILABLE).into());
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::Studio;
 use crate::document::{Document, Gap, Key, Kind, Outcome, Sketch};
+use crate::language::{t, translate};
 use crate::picker::{Choice, Reader};
 
 const BLOCKS: [Kind; 6] = [
@@ -54,7 +55,7 @@ impl Studio {
         match gap {
             Gap::Arm(key) => self.create(document.add_arm(key), ""),
             _ => self.offer_steps(
-                format!("Add step {}", document.describe_gap(gap)),
+                t!("Add step {0}", document.describe_gap(gap)),
                 Place::Gap(gap),
             ),
         }
@@ -67,7 +68,7 @@ impl Studio {
 
     pub(crate) fn add_beside(self, key: Key) {
         self.offer_steps(
-            format!("Add step in parallel with {}", self.describe(&[key])),
+            t!("Add step in parallel with {0}", self.describe(&[key])),
             Place::Beside(key),
         );
     }
@@ -76,7 +77,7 @@ impl Studio {
         let keys = self.selected();
         match self.current().wrap(&keys, Kind::Flow.template()) {
             Ok(_) => self.offer_steps(
-                format!("Wrap {} in", self.describe(&keys)),
+                t!("Wrap {0} in", self.describe(&keys)),
                 Place::AroundSelection,
             ),
             Err(reason) => self.tell(reason),
@@ -88,17 +89,21 @@ impl Studio {
         let (kinds, help) = match place {
             Place::AroundSelection => (
                 BLOCKS.to_vec(),
-                "Or type a condition: `until approved`, `while tries < 3`, `if urgent`.",
+                t!("Or type a condition: `until approved`, `while tries < 3`, `if urgent`."),
             ),
             _ => (
                 Kind::activities()
                     .filter(|kind| place.takes(&document, *kind))
                     .collect(),
-                "Or type a whole step: `task Review @legal`, `if amount > 1000`. Shift+Enter goes on to the next.",
+                t!(
+                    "Or type a whole step: `task Review @legal`, `if amount > 1000`. Shift+Enter goes on to the next."
+                ),
             ),
         };
         let help = match document.has_xml {
-            true => "Or type a condition in XPath: `if $order.total > 1000`, `while $tries < 3`.",
+            true => {
+                t!("Or type a condition in XPath: `if $order.total > 1000`, `while $tries < 3`.")
+            }
             false => help,
         };
         let plain = |kind: Kind| {
@@ -108,8 +113,8 @@ impl Studio {
                 ..self.choice(
                     Sketch::of(kind).for_use_in(&document),
                     place,
-                    about.label.into(),
-                    about.purpose.into(),
+                    translate(about.label).into(),
+                    translate(about.purpose).into(),
                 )
             }
         };
@@ -120,8 +125,8 @@ impl Studio {
                 self.choice(
                     Sketch::approval().for_use_in(&document),
                     place,
-                    "Approval".into(),
-                    "A task that asks for yes or no".into(),
+                    t!("Approval").into(),
+                    t!("A task that asks for yes or no").into(),
                 ),
             );
         }
@@ -142,11 +147,11 @@ impl Studio {
                         declared
                             .iter()
                             .all(|other| other["name"] != name)
-                            .then(|| format!("new variable {name}")),
+                            .then(|| t!("new variable {0}", name)),
                     );
                 }
                 hint.retain(|part| !part.is_empty());
-                let label = format!("{}: {}", sketch.kind.about().label, sketch.name);
+                let label = format!("{}: {}", translate(sketch.kind.about().label), sketch.name);
                 self.choice(
                     sketch,
                     place,

@@ -13,6 +13,7 @@ use wasm_split_helpers::{SplitLoaderError, wasm_split};
 
 use crate::console::backend::{Later, LocalEngine};
 use crate::document::Document;
+use crate::language::translate;
 use crate::studio::PanelView;
 use crate::{
     Studio, bpel, bpmn, capacity, comparison, console, embedding, files, language, library, run,
@@ -62,7 +63,7 @@ pub async fn simulate(
         }
         answer_load(&definition, &load, csv, &progress).await
     };
-    answer.await.map_err(|_| UNAVAILABLE.into())
+    answer.await.map_err(|_| translate(UNAVAILABLE).into())
 }
 
 #[wasm_split(capacity, fallible)]
@@ -182,7 +183,7 @@ fn open_extra(studio: Studio, extra: Extra) -> Fetched {
 /// Fills a frame of the npm package's elements. See [`embedding::start`].
 #[wasm_bindgen]
 pub async fn embed(is_viewer: bool, tell: Function) -> Result<JsValue, String> {
-    (start_embedded(is_viewer, tell).await).map_err(|_| UNAVAILABLE.into())
+    (start_embedded(is_viewer, tell).await).map_err(|_| translate(UNAVAILABLE).into())
 }
 
 #[wasm_split(extras, fallible)]
@@ -213,9 +214,9 @@ async fn prepared<E>(read: Result<Document, E>) -> Result<Document, E> {
 pub async fn open(name: &str, bytes: &[u8]) -> Result<Document, Vec<String>> {
     if is_xml_file(name) {
         let opened = open_bpmn(name, bytes).await;
-        opened.map_err(|_| vec![UNAVAILABLE.into()])?
+        opened.map_err(|_| vec![translate(UNAVAILABLE).into()])?
     } else if is_bundled_file(name) {
-        (open_bpel(name, bytes).await).map_err(|_| vec![UNAVAILABLE.into()])?
+        (open_bpel(name, bytes).await).map_err(|_| vec![translate(UNAVAILABLE).into()])?
     } else {
         prepared(Document::open(bytes)).await
     }
@@ -226,7 +227,9 @@ pub async fn open_text(text: &str) -> Result<Document, Vec<String>> {
     let text = text.trim_start_matches('\u{feff}');
     match text.trim_start().chars().next() {
         None => Ok(Document::blank()),
-        Some('<') => (open_bpmn_text(text).await).map_err(|_| vec![UNAVAILABLE.into()])?,
+        Some('<') => {
+            (open_bpmn_text(text).await).map_err(|_| vec![translate(UNAVAILABLE).into()])?
+        }
         Some(_) => prepared(Document::open(text.as_bytes())).await,
     }
 }
@@ -253,7 +256,7 @@ impl Studio {
         spawn_local(async move {
             self.downloads.update(|count| *count += 1);
             if action.await.is_err() {
-                self.tell(UNAVAILABLE.into());
+                self.tell(translate(UNAVAILABLE).into());
             }
             self.downloads.update(|count| *count -= 1);
         });

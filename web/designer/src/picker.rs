@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use crate::Studio;
+use crate::language::t;
 use crate::widgets::{
     Action, aside, closest, div, dynamic, effect_with, icon, nothing, prose, scroll_to_show, span,
 };
@@ -217,11 +218,11 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
                 <h2>{title}</h2>
                 <input
                     role="combobox"
-                    aria-label="Search"
+                    aria-label=t!("Search")
                     aria-expanded="true"
                     aria-controls="choices"
                     aria-activedescendant=move || format!("choice-{}", active.get())
-                    placeholder="Search"
+                    placeholder=t!("Search")
                     autocomplete="off"
                     prop:value=move || query.get()
                     on:input=move |event| {
@@ -229,7 +230,7 @@ pub(crate) fn dialog(studio: Studio) -> AnyView {
                         active.set(0);
                     }
                 />
-                <div role="listbox" id="choices" aria-label="Choices" tabindex="-1">
+                <div role="listbox" id="choices" aria-label=t!("Choices") data-empty=t!("Nothing matches.") tabindex="-1">
                     {dynamic(move || matches().into_iter().enumerate().map(option).collect::<Vec<_>>().into_any())}
                 </div>
                 {help}

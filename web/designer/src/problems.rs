@@ -9,6 +9,7 @@ use tabane_expr::is_identifier;
 use tabane_model::Diagnostic;
 
 use crate::document::{Document, Key, count};
+use crate::language::{t, translate};
 use crate::widgets::{button, div, dynamic, effect_with, icon, prose, span};
 use crate::{Studio, parts};
 
@@ -73,7 +74,7 @@ impl Problems {
                 .and_then(|value| value.as_str());
             let text = match (checked, pointer.rsplit_once('/')) {
                 (Some(""), Some((_, field))) if is_error => {
-                    format!("`{field}` is empty. Fill it in.")
+                    t!("`{0}` is empty. Fill it in.", field)
                 }
                 _ => format!(
                     "{}. {}",
@@ -117,12 +118,16 @@ impl Problems {
     /// Such as "2 errors, 1 warning".
     pub fn summary(&self) -> String {
         match (self.errors(), self.list.len() - self.errors()) {
-            _ if self.is_unchecked => "Not checked".into(),
-            (0, 0) => "No problems".into(),
-            (errors, 0) => count(errors, "error"),
-            (0, warnings) => count(warnings, "warning"),
+            _ if self.is_unchecked => t!("Not checked").into(),
+            (0, 0) => t!("No problems").into(),
+            (errors, 0) => count(errors, t!("error")),
+            (0, warnings) => count(warnings, t!("warning")),
             (errors, warnings) => {
-                format!("{}, {}", count(errors, "error"), count(warnings, "warning"))
+                format!(
+                    "{}, {}",
+                    count(errors, t!("error")),
+                    count(warnings, t!("warning"))
+                )
             }
         }
     }
@@ -164,7 +169,7 @@ pub(crate) fn keep_validating(studio: Studio) {
 pub(crate) fn explain(studio: Studio, problem: &Problem, text: AnyView) -> AnyView {
     let (key, pointer) = (problem.key, problem.pointer.clone());
     let repair = problem.repair.clone().map(|(checked, repaired)| {
-        button("tick", "Repair", move || {
+        button("tick", t!("Repair"), move || {
             studio.design();
             let document = studio.current();
             if document
@@ -177,7 +182,7 @@ pub(crate) fn explain(studio: Studio, problem: &Problem, text: AnyView) -> AnyVi
         })
     });
     let declare = problem.undeclared.clone().map(|name| {
-        button("plus", "Declare", move || {
+        button("plus", t!("Declare"), move || {
             studio.design();
             let document = studio.current();
             if document.get(key).is_some() {
@@ -224,14 +229,14 @@ pub fn panel(studio: Studio) -> AnyView {
         };
         let text = view! {
             <button type="button" class="go" on:click=move |_| { studio.design(); studio.inspect(key, &pointer) }>
-                {vec![span("unseen", format!("{} in ", severity(problem.is_error))), dynamic(place), prose(&problem.text)]}
+                {vec![span("unseen", t!("{0} in ", translate(severity(problem.is_error)))), dynamic(place), prose(&problem.text)]}
             </button>
         };
         view! { <li>{explain(studio, problem, text.into_any())}</li> }.into_any()
     };
     view! {
         <div class="problems">
-            <h2>"Problems" <span class="summary" role="status">{move || studio.problems.read().summary()}</span></h2>
+            <h2>{t!("Problems")} <span class="summary" role="status">{move || studio.problems.read().summary()}</span></h2>
             <ul>{dynamic(move || list.read().iter().map(row).collect::<Vec<_>>().into_any())}</ul>
         </div>
     }

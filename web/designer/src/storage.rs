@@ -8,6 +8,7 @@ use tabane_runtime::{Error, ErrorCode, Result};
 use web_sys::Storage;
 
 use crate::embedding::is_embedded;
+use crate::language::t;
 
 /// A database, and something to keep for as long as `on_change` should hear of other tabs' writes.
 pub type Opened = (Box<dyn Backend>, Box<dyn Any>);
@@ -51,9 +52,9 @@ pub async fn replace(database: &dyn Backend, seen: Option<&[u8]>, value: Vec<u8>
 /// What a banner says of a failure, if it is the storage's.
 pub fn explain(error: &Error) -> Option<String> {
     match error.code {
-        ErrorCode::StorageFull => Some("This browser's storage is full.".into()),
-        ErrorCode::Storage | ErrorCode::NewerFormat => Some(format!(
-            "This browser's storage is unavailable ({}).",
+        ErrorCode::StorageFull => Some(t!("This browser's storage is full.").into()),
+        ErrorCode::Storage | ErrorCode::NewerFormat => Some(t!(
+            "This browser's storage is unavailable ({0}).",
             error.message.trim_end_matches('.')
         )),
         _ => None,

@@ -12,6 +12,7 @@ use web_sys::HtmlElement;
 use crate::canvas::Drag;
 use crate::dialog::Dialog;
 use crate::document::{Change, Document, History, Key, Node, Outcome};
+use crate::language::t;
 use crate::overlay::Overlay;
 use crate::picker::Picker;
 use crate::problems::Problems;
@@ -261,8 +262,9 @@ impl Studio {
 
     /// Like [`Self::edit`], with a sentence that says what was done.
     pub fn edit_and_tell(self, outcome: Outcome, done: String) -> Option<Key> {
-        let too_deep = format!(
-            "Activities nest at most {MAX_NESTING} deep. Move some into a process of their own."
+        let too_deep = t!(
+            "Activities nest at most {0} deep. Move some into a process of their own.",
+            MAX_NESTING
         );
         let checked = outcome.and_then(|change| {
             if change.document.nesting > MAX_NESTING {

@@ -6,6 +6,7 @@ use tabane_runtime::repository::Resource;
 use tabane_wsdl::{FileKind, Files};
 
 use crate::document::{Document, Outcome};
+use crate::language::t;
 
 /// How the diagnostic of an import that leads nowhere starts and goes on, around what was looked for.
 const NO_FILE: (&str, &str) = ("no file was given for ", ". Nothing is downloaded");
@@ -126,7 +127,7 @@ impl Bundle {
             }
             done.push(format!(
                 "{} {path}.",
-                if is_new { "Added" } else { "Replaced" }
+                if is_new { t!("Added") } else { t!("Replaced") }
             ));
         }
         let mut change = draft.set(process.key, &[("/xml", xml)])?;
@@ -155,8 +156,9 @@ pub fn open_one(name: &str, bytes: &[u8]) -> Result<Document, Vec<String>> {
     processes.retain(|it| tabane_bpel::is_bpel_name(it));
     let [path] = processes[..] else {
         let found = processes.len();
-        return Err(vec![format!(
-            "One BPEL process is needed, and there are {found}."
+        return Err(vec![t!(
+            "One BPEL process is needed, and there are {0}.",
+            found
         )]);
     };
     let verdict = bundle.translate(path);

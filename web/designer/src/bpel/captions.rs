@@ -4,6 +4,7 @@ use tabane_xmlexpr::{ADDRESS_FIELD, OPERATION_FIELD, mentions, split_declaration
 
 use super::services::{is_soap_call, unquoted};
 use crate::document::{Kind, Node};
+use crate::language::t;
 
 /// They say how a value is copied, and not what it is.
 const MANNERS: [&str; 2] = ["tabane:ifPresent(", "tabane:keepingName("];
@@ -73,12 +74,12 @@ pub fn detail(node: &Node) -> Option<String> {
         }
         Kind::Receive => vec![conversation("from")?],
         Kind::Reply if node.text("fault").is_empty() => vec![conversation("to")?],
-        Kind::Reply => vec![format!("Fault {}", node.text("fault")), conversation("to")?],
+        Kind::Reply => vec![t!("Fault {0}", node.text("fault")), conversation("to")?],
         Kind::Invoke if is_soap_call(node) => {
             let [partner, operation] =
                 [ADDRESS_FIELD, OPERATION_FIELD].map(|it| unquoted(&node.fields["input"][it]));
             let partner = partner.trim_start_matches('$');
-            (!operation.is_empty()).then(|| vec![format!("{operation} · at {partner}")])?
+            (!operation.is_empty()).then(|| vec![t!("{0} · at {1}", operation, partner)])?
         }
         Kind::Assign => {
             let copies = node.items("set").iter().filter(|copy| copy["to"] != "");
@@ -90,7 +91,7 @@ pub fn detail(node: &Node) -> Option<String> {
             let validated = checks
                 .filter(|it| it.starts_with("tabane:validate("))
                 .flat_map(|it| mentions(it, false).names);
-            let validated = validated.map(|it| format!("Validate ${}", it.text));
+            let validated = validated.map(|it| t!("Validate ${0}", it.text));
             copies.chain(validated).collect()
         }
         _ => return None,

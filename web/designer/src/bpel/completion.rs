@@ -10,6 +10,7 @@ use super::captions::without_namespaces;
 use super::services::{Services, written_type};
 use crate::document::{Document, Key, Kind, Role, Variable};
 use crate::inspector::completion::{Completion, Suggestion};
+use crate::language::{t, translate};
 
 const OPERATORS: [&str; 4] = ["and", "or", "div", "mod"];
 
@@ -98,7 +99,7 @@ pub fn complete(
             let is_whole = signature.ends_with("()");
             Suggestion {
                 label: signature.into(),
-                hint: summary.into(),
+                hint: translate(summary).into(),
                 text: if is_whole { signature } else { name }.into(),
             }
         }));
@@ -131,8 +132,8 @@ fn references(
         let hint = match (&data_type, written) {
             (Some(data_type), _) => services.written(data_type),
             (_, Some(written)) => written.into(),
-            _ if variable.pointer.is_empty() => "Given here".into(),
-            _ => format!("Of {}", document.title(&document[variable.owner])),
+            _ if variable.pointer.is_empty() => t!("Given here").into(),
+            _ => t!("Of {0}", document.title(&document[variable.owner])),
         };
         let message = match &data_type {
             Some(DataType::Message(name)) => services.message(name),
@@ -202,9 +203,9 @@ fn steps(
         Some(Suggestion {
             label: format!("{mark}{}", without_namespaces(&written)),
             hint: if inner.is_element() {
-                "Element"
+                t!("Element")
             } else {
-                "Attribute"
+                t!("Attribute")
             }
             .into(),
             text: format!("{mark}{step}"),
@@ -224,17 +225,17 @@ fn faults(document: &Document, services: &Services, text: &str) -> Completion {
     let mut known = Vec::new();
     let port_types = services.0.services.port_types.values();
     for operation in port_types.flat_map(|it| &it.operations) {
-        let hint = format!("Declared by {}", operation.name);
+        let hint = t!("Declared by {0}", operation.name);
         known.extend((operation.faults.iter()).map(|(name, _)| (fault_name(name), hint.clone())));
     }
     for node in document.nodes().filter(|node| node.kind == Kind::Throw) {
-        let hint = format!("Thrown by {}", document.title(node));
+        let hint = t!("Thrown by {0}", document.title(node));
         known.extend((node.text("fault") != text).then(|| (node.text("fault").into(), hint)));
     }
     known.extend(
         STANDARD_FAULTS
             .split(' ')
-            .map(|name| (name.into(), "A standard fault".into())),
+            .map(|name| (name.into(), t!("A standard fault").into())),
     );
     let mut suggestions = Vec::<Suggestion>::new();
     for (name, hint) in known {

@@ -13,6 +13,7 @@ use super::services::{Services, is_soap_call, written_type};
 use crate::document::{Document, Kind, Node, Outcome, Role};
 use crate::inspector::controls::{Control, control as draw};
 use crate::inspector::fields::{self, Field, Format, table};
+use crate::language::t;
 use crate::widgets::{div, dynamic, nothing, span};
 
 #[rustfmt::skip]
@@ -64,7 +65,7 @@ pub fn choose(control: Control, list: Lister) -> AnyView {
         if !offers.iter().any(|offer| offer.is_current) {
             let held = node.fields.pointer(&control.pointer.read_value());
             let label = held.and_then(Value::as_str).filter(|it| !it.is_empty());
-            let label = without_namespaces(label.unwrap_or("Choose…"));
+            let label = without_namespaces(label.unwrap_or(t!("Choose…")));
             offers.insert(0, offer(label, true, || Ok(document.unchanged(node.key))));
         }
         then(offers)
@@ -111,10 +112,10 @@ pub fn xml_type(control: Control) -> AnyView {
         let mut types: Vec<_> = types.map(|it| services.written(&it)).collect();
         let partners = all.port_types.keys();
         types.extend(partners.map(|it| format!("partner {}", services.0.written(it))));
-        let mut none = "None: a plain value";
+        let mut none = t!("None: a plain value");
         if node.kind == Kind::Fault {
             types.retain(|it| it.starts_with("message ") || it.starts_with("element "));
-            none = "Any data";
+            none = t!("Any data");
         }
         let typed = |it: String| value(control, document, without_namespaces(&it), it.into());
         let none = value(control, document, none.into(), Value::Null);
@@ -179,7 +180,7 @@ fn served_offers<'a>(
             offers.push(offer(label.clone(), is_current, answer(None)));
             for (index, (name, _)) in operation.faults.iter().enumerate() {
                 let is_current = is_its && node.text("fault") == fault_name(name);
-                let label = format!("{label} · fault {}", name.local);
+                let label = t!("{0} · fault {1}", label, name.local);
                 offers.push(offer(label, is_current, answer(Some(index))));
             }
         }
@@ -188,7 +189,7 @@ fn served_offers<'a>(
     let other = value(
         control,
         document,
-        "None: a message by name".into(),
+        t!("None: a message by name").into(),
         "".into(),
     );
     offers.push(offer(other.label, is_other, other.edit));
@@ -239,7 +240,7 @@ pub fn called_operation(control: Control) -> AnyView {
         let is_other = !offers.iter().any(|offer| offer.is_current);
         let as_job = [("/topic", node.id().into()), ("/input", Value::Null)];
         let as_job = move || document.set(node.key, &as_job);
-        offers.push(offer("None: a job by topic".into(), is_other, as_job));
+        offers.push(offer(t!("None: a job by topic").into(), is_other, as_job));
         offers
     });
     let parts = |_, document: &Document, node: &Node| {
@@ -261,7 +262,7 @@ pub fn called_operation(control: Control) -> AnyView {
         };
         let part = |name: String| {
             let field = fields::typed("", "", Format::Code, "$variable.part").required();
-            let (pointer, label) = (format!("/input/{name}"), format!("Part {name}"));
+            let (pointer, label) = (format!("/input/{name}"), t!("Part {0}", name));
             let entry = draw(control.studio, control.key, field, &pointer, &label);
             div("field", vec![span("caption", label), entry])
         };

@@ -12,6 +12,7 @@ use crate::document::{Document, Node};
 use crate::files;
 use crate::inspector::controls::Control;
 use crate::inspector::fields::{self, Format};
+use crate::language::{t, translate};
 use crate::widgets::{button, div, dynamic, element, icon_button, span};
 
 fn entries(control: Control) -> Map<String, Value> {
@@ -22,7 +23,7 @@ fn entries(control: Control) -> Map<String, Value> {
 /// A map of texts. Each entry has a name, and a value that `draw_value` draws. `follow` renames the uses.
 fn named(
     control: Control,
-    (noun, label): (&'static str, &'static str),
+    (stem, noun, label): (&'static str, &'static str, &'static str),
     follow: fn(Document, &str, &str) -> Document,
     draw_value: fn(Control) -> AnyView,
 ) -> AnyView {
@@ -37,7 +38,7 @@ fn named(
             let (typed, mut pairs) = (typed.as_str().unwrap_or_default(), Vec::new());
             for (at, (name, value)) in entries(control).into_iter().enumerate() {
                 if at != index && name == typed {
-                    return Err("Another has this name.".into());
+                    return Err(t!("Another has this name.").into());
                 }
                 pairs.push((if at == index { typed.into() } else { name }, value));
             }
@@ -67,7 +68,7 @@ fn named(
         });
         let remove = icon_button(
             "close",
-            format!("Remove {}", context.to_lowercase()),
+            t!("Remove {0}", context.to_lowercase()),
             move || {
                 let mut entries = entries(control);
                 entries.shift_remove(name.get_untracked().as_str().unwrap_or_default());
@@ -75,11 +76,11 @@ fn named(
             },
         );
         let header = div("header", vec![span("caption", context), remove]);
-        let name = below("Name", "").typed(Format::Code, Box::new(rename), name);
+        let name = below(t!("Name"), "").typed(Format::Code, Box::new(rename), name);
         div("item", vec![header, name, value])
     };
-    let add = button("plus", format!("Add {}", noun.to_lowercase()), move || {
-        let (mut entries, stem) = (entries(control), noun.to_lowercase());
+    let add = button("plus", t!("Add {0}", noun.to_lowercase()), move || {
+        let mut entries = entries(control);
         let mut names = (1..).map(|number| format!("{stem}{number}"));
         let name = names.find(|name| !entries.contains_key(name));
         entries.insert(name.unwrap_or_default(), "".into());
@@ -91,7 +92,7 @@ fn named(
 pub fn served_roles(control: Control) -> AnyView {
     named(
         control,
-        ("Role", "Port type"),
+        ("role", t!("Role"), t!("Port type")),
         with_role_renamed,
         |control| {
             choose(control, |control, document, _, services| {
@@ -109,7 +110,7 @@ pub fn namespaces(control: Control) -> AnyView {
     // The validator finds the uses of a prefix that is gone.
     named(
         control,
-        ("Prefix", "Namespace"),
+        ("prefix", t!("Prefix"), t!("Namespace")),
         |it, _, _| it,
         |control| {
             let store = Box::new(move |namespace| control.write_typed(namespace));
@@ -128,7 +129,7 @@ pub fn files(control: Control) -> AnyView {
     let row = move |path: String| {
         let path = Arc::<str>::from(path);
         let (to_save, to_remove) = (path.clone(), path.clone());
-        let save = icon_button("save", format!("Download {path}"), move || {
+        let save = icon_button("save", t!("Download {0}", path), move || {
             let text = entries(control).shift_remove(&*to_save).unwrap_or_default();
             let name = to_save.rsplit('/').next().unwrap_or_default();
             files::download(
@@ -136,7 +137,7 @@ pub fn files(control: Control) -> AnyView {
                 &tabane_xml::encode(text.as_str().unwrap_or_default(), &[]),
             );
         });
-        let remove = icon_button("close", format!("Remove {path}"), move || {
+        let remove = icon_button("close", t!("Remove {0}", path), move || {
             let (document, mut files) = (studio.current(), entries(control));
             files.shift_remove(&*to_remove);
             let imports = document[key].fields["xml"]["imports"].as_array();
@@ -146,7 +147,7 @@ pub fn files(control: Control) -> AnyView {
                 .filter(|it| **it != *to_remove);
             let imports = ("/xml/imports", imports.cloned().collect());
             let outcome = document.set(key, &[("/xml/files", files.into()), imports]);
-            studio.edit_and_tell(outcome, format!("Removed {to_remove}."));
+            studio.edit_and_tell(outcome, t!("Removed {0}.", to_remove));
         });
         element(
             "li",
@@ -163,9 +164,9 @@ pub fn files(control: Control) -> AnyView {
             paths.into_iter().map(row).collect(),
         )
     });
-    let add = button("open", "Add or replace files…", move || {
+    let add = button("open", t!("Add or replace files…"), move || {
         files::choose(studio)
     });
-    let caption = span("caption", control.field.label.into());
+    let caption = span("caption", translate(control.field.label).into());
     div("collection", vec![caption, list, add])
 }

@@ -10,6 +10,7 @@ use super::bundle::{Bundle, Verdict, file_name};
 use super::picking;
 use crate::document::count;
 use crate::files::{self, Picked, Use};
+use crate::language::{t, translate};
 use crate::picker::Choice;
 use crate::widgets::{button, div, element, icon, nothing, prose, span};
 use crate::{Studio, parts};
@@ -31,7 +32,7 @@ pub fn open(studio: Studio, picked: Picked, purpose: Use) {
                     })
                 };
                 studio.dialog.set(None);
-                let title = format!("Which of {} processes?", paths.len());
+                let title = t!("Which of {0} processes?", paths.len());
                 studio.offer(title, paths.iter().map(choice).collect());
             }
         }
@@ -45,7 +46,7 @@ fn with_bundle(studio: Studio, picked: Picked, purpose: Use, then: impl FnOnce(B
             Ok(bundle) => then(bundle),
             Err(reason) => {
                 studio.dialog.set(None);
-                purpose.conclude(studio, THESE.into(), Err(vec![reason]))
+                purpose.conclude(studio, translate(THESE).into(), Err(vec![reason]))
             }
         }
         studio.downloads.update(|count| *count -= 1);
@@ -56,14 +57,14 @@ fn without_process(studio: Studio, bundle: &Bundle, purpose: Use) {
     let draft = studio.draft();
     let attached = match draft.has_xml && purpose == Use::Open && !bundle.is_empty() {
         true => bundle.attach_to(&draft),
-        false => Err("None is a process: a `.bpel`, `.bpmn` or `.tabane.json` file.".into()),
+        false => Err(t!("None is a process: a `.bpel`, `.bpmn` or `.tabane.json` file.").into()),
     };
     match attached {
         Ok(change) => {
             studio.design();
             studio.edit(Ok(change));
         }
-        Err(reason) => purpose.conclude(studio, THESE.into(), Err(vec![reason])),
+        Err(reason) => purpose.conclude(studio, translate(THESE).into(), Err(vec![reason])),
     }
 }
 
@@ -78,18 +79,18 @@ fn open_process(studio: Studio, bundle: Arc<Bundle>, path: String, purpose: Use)
     let mut verdict = bundle.translate(&path);
     studio.dialog.set(None);
     let Some(document) = verdict.document.take() else {
-        let title = format!("{name} cannot be opened");
+        let title = t!("{0} cannot be opened", name);
         let content = move || refusal(studio, &verdict, (bundle.clone(), path.clone()), purpose);
         return studio.open_dialog(title, "medium", content);
     };
     purpose.conclude(studio, name.clone(), Ok(document));
     if !verdict.diagnostics.is_empty() && purpose == Use::Open {
-        let warnings = count(verdict.diagnostics.len(), "warning");
+        let warnings = count(verdict.diagnostics.len(), t!("warning"));
         studio.open_dialog(
-            format!("Opened {name}, with {warnings}"),
+            t!("Opened {0}, with {1}", name, warnings),
             "medium",
             move || {
-                let lead = "It runs, and may fault when it gets to these places.";
+                let lead = t!("It runs, and may fault when it gets to these places.");
                 div(
                     "verdict",
                     vec![
@@ -121,13 +122,13 @@ fn refusal(
         })
     });
     let errors = verdict.diagnostics.iter().filter(|(it, _)| it.is_error());
-    let errors = count(errors.count(), "error");
+    let errors = count(errors.count(), t!("error"));
     let missing = verdict.missing();
     let (lead, label) = match missing.is_empty() {
-        true => (format!("It has {errors}."), "Choose corrected files…"),
+        true => (t!("It has {0}.", errors), t!("Choose corrected files…")),
         false => {
             let needed = missing.join(", ").replace('"', "`");
-            (format!("It needs {needed}."), "Add files…")
+            (t!("It needs {0}.", needed), t!("Add files…"))
         }
     };
     let choose = move || _ = studio.find(".verdict input").map(|input| input.click());
@@ -136,7 +137,7 @@ fn refusal(
             "words",
             vec![
                 prose(&lead),
-                span("hint", "Your draft is unchanged.".into()),
+                span("hint", t!("Your draft is unchanged.").into()),
             ],
         ),
         button("open", label, choose),
@@ -152,8 +153,8 @@ fn refusal(
         all.partition(|(it, _)| missing.is_empty() || it.code == "missing-file");
     content.push(findings(first));
     if !rest.is_empty() {
-        let more = count(rest.len(), "more problem");
-        let summary = span("", format!("{more}, which the missing files may explain"));
+        let more = count(rest.len(), t!("more problem"));
+        let summary = span("", t!("{0}, which the missing files may explain", more));
         let folded = vec![element("summary", "", None, vec![summary]), findings(rest)];
         content.push(element("details", "", None, folded));
     }
@@ -169,7 +170,7 @@ fn findings(diagnostics: Vec<&(Diagnostic, String)>) -> AnyView {
         };
         let file = diagnostic.file.clone().unwrap_or_default();
         let place = match diagnostic.position {
-            Some(at) => format!("{file}, line {}", at.line),
+            Some(at) => t!("{0}, line {1}", file, at.line),
             None => file,
         };
         let header = vec![
@@ -190,5 +191,5 @@ fn findings(diagnostics: Vec<&(Diagnostic, String)>) -> AnyView {
         )
     };
     let rows = diagnostics.into_iter().map(row).collect();
-    element("ul", "findings", Some("Diagnostics".into()), rows)
+    element("ul", "findings", Some(t!("Diagnostics").into()), rows)
 }

@@ -8,6 +8,7 @@ use wasm_bindgen_futures::JsFuture;
 
 use super::bundle::is_process_name;
 use crate::files::Picked;
+use crate::language::t;
 use crate::widgets::call;
 
 /// Of files and folders that are looked at.
@@ -29,7 +30,7 @@ async fn ask(target: &JsValue, method: &str, path: &str) -> Result<JsValue, Stri
             reject.call0(&JsValue::NULL).ok();
         }
     });
-    (JsFuture::from(answer).await).map_err(|_| format!("{path} cannot be read."))
+    (JsFuture::from(answer).await).map_err(|_| t!("{0} cannot be read.", path))
 }
 
 /// A folder holds much else, such as what a build has left in it.
@@ -51,7 +52,7 @@ async fn files_in(mut pending: Vec<JsValue>) -> Result<Vec<(String, web_sys::Fil
             {
                 seen += entries.length() as usize;
                 if seen > MOST_ENTRIES {
-                    return Err(format!("A folder may hold at most {MOST_ENTRIES} files."));
+                    return Err(t!("A folder may hold at most {0} files.", MOST_ENTRIES));
                 }
                 pending.extend(entries);
             }
@@ -76,7 +77,7 @@ pub async fn read(Picked { files, folders }: Picked) -> Result<Vec<Resource>, St
     wanted.extend(files_in(folders).await?);
     if wanted.iter().map(|(_, file)| file.size()).sum::<f64>() > MAX_UPLOAD_BYTES as f64 {
         let most = MAX_UPLOAD_BYTES >> 20;
-        return Err(format!("Together they may have at most {most} MiB."));
+        return Err(t!("Together they may have at most {0} MiB.", most));
     }
     let mut resources = Vec::new();
     for (path, file) in wanted {

@@ -4,6 +4,7 @@ use tabane_expr::Value;
 use tabane_xml::{Document, Element};
 use tabane_xpath::{Node, Tree};
 
+use crate::language::t;
 use crate::xml::Part;
 
 /// A longer value is shown as it is, cut short.
@@ -35,7 +36,7 @@ pub fn to_typed(part: &Part, xml: &str) -> String {
 }
 
 pub fn to_xml(part: &Part, typed: &str) -> Result<String, String> {
-    let not_xml = |error| format!("this is not XML: {error}");
+    let not_xml = |error| t!("this is not XML: {0}", error);
     if is_markup(typed) {
         return Tree::parse(typed)
             .map(|_| typed.trim().into())
@@ -162,7 +163,7 @@ pub fn in_full(value: &Value) -> Option<String> {
     }
     if lines.len() > MOST_LINES + 1 {
         let more = lines.split_off(MOST_LINES).len();
-        lines.push(format!("… {more} more lines"));
+        lines.push(t!("… {0} more lines", more));
     }
     Some(lines.join("\n"))
 }

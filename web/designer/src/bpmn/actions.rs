@@ -11,6 +11,7 @@ use super::{Model, clipboard};
 use crate::Studio;
 use crate::commands::{PASTE, shortcut};
 use crate::document::Key;
+use crate::language::{t, translate};
 use crate::notation::Notation;
 use crate::picker::Choice;
 
@@ -132,7 +133,7 @@ pub fn delete(studio: Studio) {
         studio.describe(&studio.selected()),
     );
     if make(studio, &Edit::Delete(ids.unwrap_or_default()), None).is_some() {
-        studio.tell_with_undo(format!("Deleted {what}."));
+        studio.tell_with_undo(t!("Deleted {0}.", what));
     }
 }
 
@@ -173,7 +174,7 @@ fn offer_types_at(studio: Studio, is_offered: fn(Type) -> bool, place: Option<Pl
         })
     };
     studio.offer(
-        "Add element".into(),
+        t!("Add element").into(),
         types()
             .filter(|kind| is_offered(*kind))
             .map(choice)
@@ -276,7 +277,7 @@ impl<'m> Subject<'m> {
                 _ = make(studio, &edit, None)
             })
         };
-        studio.offer("Change type to".into(), others.map(choice).collect());
+        studio.offer(t!("Change type to").into(), others.map(choice).collect());
     }
 
     /// Asks for a lane, a pool or a sub-process to move into, or for the activity that a boundary event is on.
@@ -304,8 +305,10 @@ impl<'m> Subject<'m> {
             })
             .then(|| self.choice(other, edit))
         };
-        self.studio
-            .offer("Move to".into(), self.shapes().filter_map(choice).collect());
+        self.studio.offer(
+            t!("Move to").into(),
+            self.shapes().filter_map(choice).collect(),
+        );
     }
 
     fn offer_company(self) {
@@ -320,7 +323,7 @@ impl<'m> Subject<'m> {
             )
         };
         let others = self.shapes().filter(|it| !selected.contains(&it.node.key));
-        studio.offer("Select too".into(), others.map(choice).collect());
+        studio.offer(t!("Select too").into(), others.map(choice).collect());
     }
 
     /// Moves shapes, or the segment of a flow that lies across the way and is nearest to its middle.
@@ -383,14 +386,18 @@ impl Action {
 pub fn choices(studio: Studio) -> Vec<Choice> {
     let available = ACTIONS.iter().filter(|it| it.is_available(studio));
     available
-        .map(|it| Choice::new(it.icon, it.label, it.keys, move || it.perform(studio)))
+        .map(|it| {
+            Choice::new(it.icon, translate(it.label), it.keys, move || {
+                it.perform(studio)
+            })
+        })
         .collect()
 }
 
 /// What each key does.
 pub fn keys() -> Vec<(&'static str, &'static str)> {
     let own = ACTIONS.iter().map(|it| (it.label, it.keys));
-    [("Follow the flows", "Left Right")]
+    [(t!("Follow the flows"), "Left Right")]
         .into_iter()
         .chain(own)
         .collect()

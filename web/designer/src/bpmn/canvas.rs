@@ -12,6 +12,7 @@ use super::drag::Dragging;
 use crate::Studio;
 use crate::canvas::Viewport;
 use crate::document::Key;
+use crate::language::t;
 use crate::layout::{Form, Point, Rect, Scene, Shape};
 use crate::notation::Notation;
 use crate::overlay::Marks;
@@ -224,20 +225,20 @@ fn grips(studio: Studio) -> AnyView {
         let (rect, mut grips) = (figure.rect, Vec::new());
         if let [first, .., last] = figure.points[..] {
             grips.extend([
-                grip(first, "from", "Drag to another source", ""),
-                grip(last, "to", "Drag to another target", ""),
+                grip(first, "from", t!("Drag to another source"), ""),
+                grip(last, "to", t!("Drag to another target"), ""),
             ]);
         } else if !matches!(&*subject.item.tag, "lane" | "group") {
             let (x, y) = (rect.end()[0] + 17.0, rect.centre()[1]);
             grips.extend([
-                grip([x, y - 15.0], "add", "Add element", "plus"),
-                grip([x, y + 15.0], "connect", "Drag to connect", "link"),
+                grip([x, y - 15.0], "add", t!("Add element"), "plus"),
+                grip([x, y + 15.0], "connect", t!("Drag to connect"), "link"),
             ]);
         }
         grips.extend(
             subject
                 .is_resizable()
-                .then(|| grip(rect.end(), "resize", "Drag to resize", "")),
+                .then(|| grip(rect.end(), "resize", t!("Drag to resize"), "")),
         );
         Some(grips)
     });

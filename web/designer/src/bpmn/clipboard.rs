@@ -7,6 +7,7 @@ use super::actions::{Subject, make, selected_ids, with_subject};
 use super::items::Item;
 use crate::Studio;
 use crate::clipboard::write;
+use crate::language::t;
 
 fn text(Subject { studio, model, .. }: Subject) -> Result<String, String> {
     let diagram = studio.diagram.get_untracked();
@@ -23,16 +24,16 @@ pub fn copy(subject: Subject, cuts: bool) {
     let without = if bands.is_empty() {
         ""
     } else {
-        ", without pools and lanes"
+        t!(", without pools and lanes")
     };
     if let Err(reason) = text(subject).and_then(write) {
         return studio.tell(reason);
     }
     let ids = others.iter().map(|it| it.node.id().into()).collect();
     if !cuts {
-        studio.tell(format!("Copied {what}{without}."));
+        studio.tell(t!("Copied {0}{1}.", what, without));
     } else if make(studio, &Edit::Delete(ids), None).is_some() {
-        studio.tell_with_undo(format!("Cut {what}{without}."));
+        studio.tell_with_undo(t!("Cut {0}{1}.", what, without));
     }
 }
 

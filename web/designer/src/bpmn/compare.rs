@@ -11,6 +11,7 @@ use super::Model;
 use super::items::Item;
 use crate::comparison::Comparison;
 use crate::document::{Difference, Key, Verdict, count, humanize};
+use crate::language::t;
 use crate::layout::{self, svg};
 use crate::notation::Notation;
 
@@ -144,7 +145,7 @@ pub fn versions(models: [&Model; 2]) -> Comparison {
     let shifted = later.filter(is_shifted).count();
     differences.extend((shifted > 0).then(|| Difference {
         verdict: Verdict::Moved,
-        title: format!("{}, in the drawing only", count(shifted, "element")),
+        title: t!("{0}, in the drawing only", count(shifted, t!("element"))),
         keys: [None; 2],
         fields: Vec::new(),
     }));

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use tabane_bpmn::edit::Input;
 use web_sys::{Event, HtmlInputElement};
 
+use crate::language::t;
 use crate::widgets::{div, span};
 
 /// Takes a value, and whether it is still being typed. Says whether the file took it.
@@ -39,7 +40,7 @@ impl Control {
         );
         let placeholder = example
             .filter(|it| !it.is_empty())
-            .map(|it| format!("Such as {it}"));
+            .map(|it| t!("Such as {0}", it));
         let typed = move |event: Event| _ = self.set(event_target_value(&event), true);
         view! {
             <textarea class=class rows="1" placeholder=placeholder spellcheck=example.is_none().to_string()

@@ -6,6 +6,7 @@ use tabane_model::Definition;
 use super::open;
 use crate::document::{Document, count};
 use crate::embedding::is_embedded;
+use crate::language::t;
 use crate::problems::Problems;
 use crate::studio::Notice;
 use crate::{Studio, files};
@@ -37,7 +38,7 @@ fn definition(studio: Studio) -> Option<Definition> {
     let definition = tabane_model::read(draft.to_draft().as_bytes()).ok();
     let valid = definition.filter(|_| Problems::of(&draft).errors() == 0);
     if valid.is_none() {
-        studio.tell("The draft has errors. Fix them first.".into());
+        studio.tell(t!("The draft has errors. Fix them first.").into());
     }
     valid
 }
@@ -55,14 +56,14 @@ pub fn to_blocks(studio: Studio) {
         vec![format!("{obstacle}.")]
     });
     match converted.and_then(|blocks| Document::from_definition(&blocks)) {
-        Ok(document) if is_embedded() => studio.load(document, "Converted to blocks.".into()),
+        Ok(document) if is_embedded() => studio.load(document, t!("Converted to blocks.").into()),
         Ok(document) => studio.load(
             document,
-            "Converted to blocks. The BPMN file is in the library.".into(),
+            t!("Converted to blocks. The BPMN file is in the library.").into(),
         ),
         Err(details) => report(
             studio,
-            "This process cannot be written as blocks.".into(),
+            t!("This process cannot be written as blocks.").into(),
             details,
         ),
     }
@@ -87,12 +88,13 @@ pub fn export(studio: Studio) {
         .map(|it| format!("{it}."))
         .collect();
     match details.len() {
-        0 => studio.tell(format!("Exported {name}.")),
+        0 => studio.tell(t!("Exported {0}.", name)),
         parts => report(
             studio,
-            format!(
-                "Exported {name}, but BPMN has no form for {}.",
-                count(parts, "part")
+            t!(
+                "Exported {0}, but BPMN has no form for {1}.",
+                name,
+                count(parts, t!("part"))
             ),
             details,
         ),

@@ -11,6 +11,7 @@ use super::actions::{add, make, offer_types, selected_ids, with_subject};
 use super::canvas::sheet;
 use crate::Studio;
 use crate::canvas::{Viewport, key_at};
+use crate::language::t;
 use crate::widgets::closest;
 
 /// A press becomes a drag after this many pixels.
@@ -329,7 +330,7 @@ impl Dragging {
             (None, _) if drag.has_begun => {}
             (None, Purpose::Offer) => offer_types(studio, |_| true),
             (None, Purpose::Connect) => {
-                _ = with_subject(studio, &|it| it.offer_ends("Connect to", None))
+                _ = with_subject(studio, &|it| it.offer_ends(t!("Connect to"), None))
             }
             (None, _) => {}
         }

@@ -15,6 +15,7 @@ use crate::Studio;
 use crate::commands::shortcut;
 use crate::document::{Key, count};
 use crate::inspector::problems_at;
+use crate::language::{t, translate};
 use crate::widgets::{button, by_id, closest, div, dynamic, heading, icon, icon_button, nothing};
 
 #[derive(Clone, Copy)]
@@ -35,13 +36,13 @@ pub fn form(studio: Studio) -> AnyView {
     let content = move |id| match id {
         SEVERAL => {
             let title = dynamic(move || {
-                heading(format!(
-                    "{} selected",
-                    count(studio.others.read().len() + 1, "element")
+                heading(t!(
+                    "{0} selected",
+                    count(studio.others.read().len() + 1, t!("element"))
                 ))
             });
             let offer = |action: &'static Action| {
-                button(action.icon, action.label, move || {
+                button(action.icon, translate(action.label), move || {
                     studio.focus_centre();
                     action.perform(studio)
                 })
@@ -63,10 +64,10 @@ pub fn form(studio: Studio) -> AnyView {
 fn header(studio: Studio, title: AnyView, can_delete: bool) -> AnyView {
     let mut parts = vec![
         title,
-        icon_button("more", "Actions", move || studio.offer_commands()),
+        icon_button("more", t!("Actions"), move || studio.offer_commands()),
     ];
     parts.extend(can_delete.then(|| {
-        icon_button("delete", "Delete", move || {
+        icon_button("delete", t!("Delete"), move || {
             delete(studio);
             studio.focus_centre();
         })
@@ -83,7 +84,9 @@ fn shortcuts(studio: Studio) -> AnyView {
             .collect::<Vec<_>>()
     });
     let offer = move |action: &'static Action| {
-        button(action.icon, action.label, move || action.perform(studio))
+        button(action.icon, translate(action.label), move || {
+            action.perform(studio)
+        })
     };
     dynamic(move || {
         div(
@@ -232,7 +235,7 @@ impl Form {
         });
         let set = move |value, is_typing| self.set(property, value, is_typing);
         Control {
-            label: property.label,
+            label: translate(property.label),
             input: property.input,
             is_long: property.input == Input::Lines || property.path == "script",
             value,

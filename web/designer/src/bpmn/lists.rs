@@ -8,6 +8,7 @@ use super::actions::make;
 use super::controls::{Control, section};
 use crate::Studio;
 use crate::document::Key;
+use crate::language::t;
 use crate::widgets::{button, div, dynamic, element, icon_button, span};
 
 type Entries = Vec<(&'static List, Vec<Vec<String>>)>;
@@ -76,7 +77,7 @@ impl Lists {
             let title = format!("{} {}", list.noun, index + 1);
             let remove = icon_button(
                 "delete",
-                format!("Remove {}", title.to_lowercase()),
+                t!("Remove {0}", title.to_lowercase()),
                 move || {
                     self.change(list, Change::Remove(index), None);
                     focus("> .button");
@@ -97,14 +98,10 @@ impl Lists {
                 .collect::<Vec<_>>()
                 .into_any()
         });
-        let add = button(
-            "plus",
-            format!("Add {}", list.noun.to_lowercase()),
-            move || {
-                self.change(list, Change::Append, None);
-                focus("fieldset:last-of-type :is(textarea, select)");
-            },
-        );
+        let add = button("plus", t!("Add {0}", list.noun.to_lowercase()), move || {
+            self.change(list, Change::Append, None);
+            focus("fieldset:last-of-type :is(textarea, select)");
+        });
         let content =
             view! { <div class="collection" data-list=list.name>{vec![entries, add]}</div> };
         section(list.title, length.get() > 0, content.into_any())

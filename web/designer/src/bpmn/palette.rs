@@ -6,6 +6,7 @@ use tabane_bpmn::edit::Type;
 use super::actions::{add, offer_types};
 use super::items::icon_of;
 use crate::Studio;
+use crate::language::t;
 use crate::widgets::{dynamic, icon_button, nothing};
 
 const TOOLS: [Type; 11] = [
@@ -32,11 +33,11 @@ const TOOLS: [Type; 11] = [
 fn toolbar(studio: Studio) -> AnyView {
     let tool =
         |kind: Type| icon_button(icon_of(kind), kind.title(), move || add(studio, kind, None));
-    let all = icon_button("more", "All elements", move || {
+    let all = icon_button("more", t!("All elements"), move || {
         offer_types(studio, |_| true)
     });
     let buttons: Vec<_> = TOOLS.into_iter().map(tool).chain([all]).collect();
-    view! { <div class="tools" role="group" aria-label="Palette">{buttons}</div> }.into_any()
+    view! { <div class="tools" role="group" aria-label=t!("Palette")>{buttons}</div> }.into_any()
 }
 
 fn diagrams(studio: Studio, names: &[String]) -> AnyView {
@@ -49,7 +50,7 @@ fn diagrams(studio: Studio, names: &[String]) -> AnyView {
             .map(|index| studio.diagram.set(index))
     };
     let options: Vec<_> = names.iter().enumerate().map(option).collect();
-    view! { <select class="diagrams" aria-label="Diagram" on:change=choose>{options}</select> }
+    view! { <select class="diagrams" aria-label=t!("Diagram") on:change=choose>{options}</select> }
         .into_any()
 }
 

@@ -10,6 +10,7 @@ use web_sys::{Element, PointerEvent};
 use super::Canvas;
 use crate::Studio;
 use crate::document::{Document, Gap, Key, count};
+use crate::language::t;
 use crate::layout::Rect;
 use crate::widgets::{call, closest, div, dynamic, icon, nothing, on_window, span};
 
@@ -133,11 +134,11 @@ fn aim(canvas: Canvas, drag: &Drag, event: &PointerEvent) -> Result<(Target, Str
             let to = under("[data-key]")
                 .and_then(key_at)
                 .filter(|to| *to != from)
-                .ok_or("Drop on the activity that should wait")?;
+                .ok_or(t!("Drop on the activity that should wait"))?;
             document.check_connection(from, to)?;
             Ok((
                 Target::Node(to),
-                format!("Link to {}", document.title(&document[to])),
+                t!("Link to {0}", document.title(&document[to])),
             ))
         }
         Purpose::Move(_) => {
@@ -176,7 +177,7 @@ fn aim(canvas: Canvas, drag: &Drag, event: &PointerEvent) -> Result<(Target, Str
                     .filter(|gap| is_held(*gap));
                 held.or_else(|| scene.nearest_gap(point, REACH))
             };
-            let gap = in_outline.or_else(on_canvas).ok_or("Drop it on a +")?;
+            let gap = in_outline.or_else(on_canvas).ok_or(t!("Drop it on a +"))?;
             if drag.target == Some(Target::Gap(gap)) {
                 return Ok((Target::Gap(gap), drag.hint.clone()));
             }
@@ -184,7 +185,7 @@ fn aim(canvas: Canvas, drag: &Drag, event: &PointerEvent) -> Result<(Target, Str
             let consequences = side_effects.replace("Removed ", "This removes ");
             Ok((
                 Target::Gap(gap),
-                format!("Move {}. {consequences}", document.describe_gap(gap)),
+                t!("Move {0}. {1}", document.describe_gap(gap), consequences),
             ))
         }
         Purpose::Pan | Purpose::Select => Err(String::new()),
@@ -300,7 +301,7 @@ pub(super) fn follow(canvas: Canvas) -> AnyView {
             .map(|node| {
                 let title = match drag.load.len() {
                     1 => document.title(node),
-                    steps => count(steps, "step"),
+                    steps => count(steps, t!("step")),
                 };
                 div("carried", vec![icon(node.icon()), span("", title)])
             });

@@ -12,6 +12,7 @@ use web_sys::{KeyboardEvent, MouseEvent};
 pub use drag::{Drag, key_at, start_drag};
 
 use crate::Studio;
+use crate::language::t;
 use crate::layout::{Arrangement, Rect, Scene, Stroke, rounded_path};
 use crate::notation::View;
 use crate::widgets::{closest, dynamic, keyed};
@@ -182,7 +183,7 @@ pub fn view(studio: Studio) -> AnyView {
             class="canvas"
             node_ref=viewport.element
             role="application"
-            aria-label="Canvas"
+            aria-label=t!("Canvas")
             tabindex="0"
             aria-activedescendant=active_shape
             on:keydown=on_key

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::drag::Target;
 use crate::Studio;
 use crate::document::{Gap, Kind};
+use crate::language::{t, translate};
 use crate::layout::{Arrangement, Caption, Form, Point, Rect, Shape};
 use crate::overlay::{Marks, meter};
 use crate::widgets::{aside, div, dynamic, icon, span};
@@ -51,7 +52,11 @@ pub fn shape(studio: Studio, shape: ReadSignal<Shape>) -> AnyView {
                     Marks::default()
                 },
                 kind: node.kind.about().name,
-                label: format!("{}: {}", node.kind.about().label, document.title(node)),
+                label: format!(
+                    "{}: {}",
+                    translate(node.kind.about().label),
+                    document.title(node)
+                ),
                 detail: document.detail(node),
                 has_handle: form.is_main()
                     && studio.mode.read().editable
@@ -111,11 +116,15 @@ pub fn shape(studio: Studio, shape: ReadSignal<Shape>) -> AnyView {
                 .map(|(size, most)| meter(size, most)),
         );
         parts.extend(has_handle.then(|| {
-            view! { <span class="handle" aria-hidden="true" title="Drag to link"></span> }
+            view! { <span class="handle" aria-hidden="true" title=t!("Drag to link")></span> }
                 .into_any()
         }));
         parts.extend(is_expanded.map(|is_expanded| {
-            let title = if is_expanded { "Collapse" } else { "Expand" };
+            let title = if is_expanded {
+                t!("Collapse")
+            } else {
+                t!("Expand")
+            };
             view! { <span class="fold" aria-hidden="true" title=title>{icon("chevron")}</span> }
                 .into_any()
         }));
@@ -169,10 +178,10 @@ pub fn gap(studio: Studio, placed: ReadSignal<(Gap, Point)>) -> AnyView {
     let label = Memo::new(move |_| {
         studio.read(gap.key(), |document, node| match gap {
             Gap::Arm(_) if node.kind == Kind::Switch => {
-                format!("Add case to {}", document.title(node))
+                t!("Add case to {0}", document.title(node))
             }
-            Gap::Arm(_) => format!("Add branch to {}", document.title(node)),
-            _ => format!("Add step {}", document.describe_gap(gap)),
+            Gap::Arm(_) => t!("Add branch to {0}", document.title(node)),
+            _ => t!("Add step {0}", document.describe_gap(gap)),
         })
     });
     let class = move || match studio.drag.read().as_ref() {

@@ -8,6 +8,7 @@ use web_sys::{HtmlElement, WheelEvent};
 
 use crate::Studio;
 use crate::document::{Document, Gap, Key};
+use crate::language::t;
 use crate::layout::{Arrangement, Point, Rect, Scene};
 use crate::widgets::{after_render, div, effect, effect_with, find_in, icon_button, on_window};
 
@@ -322,12 +323,12 @@ impl Viewport {
     pub fn controls(self) -> AnyView {
         let percent = move || format!("{}%", (self.zoom.get() * 100.0).round() as i32);
         let reset = move |_| self.zoom_by(1.0 / self.zoom.get_untracked(), None);
-        let actual_size = view! { <button type="button" class="button" title="Actual size" on:click=reset>{percent}</button> };
+        let actual_size = view! { <button type="button" class="button" title=t!("Actual size") on:click=reset>{percent}</button> };
         let buttons = vec![
-            icon_button("minus", "Zoom out", move || self.zoom_by(0.8, None)),
+            icon_button("minus", t!("Zoom out"), move || self.zoom_by(0.8, None)),
             actual_size.into_any(),
-            icon_button("plus", "Zoom in", move || self.zoom_by(1.25, None)),
-            icon_button("fit", "Fit to window", move || self.fit()),
+            icon_button("plus", t!("Zoom in"), move || self.zoom_by(1.25, None)),
+            icon_button("fit", t!("Fit to window"), move || self.fit()),
         ];
         div("zoom", buttons)
     }

@@ -7,6 +7,7 @@ use tabane_sim::capacity::words::{
 use tabane_sim::capacity::{Activity, Report, Verdict};
 
 use super::heat::total_wait;
+use crate::language::t;
 use crate::widgets::{div, element, icon, span};
 
 /// Of more activities, those with the least waiting are left to the canvas.
@@ -107,7 +108,7 @@ pub fn pools(report: &Report, label: String) -> AnyView {
     if report.pools.is_empty() {
         return span(
             "hint",
-            "Nobody is limited in number, so nothing queues.".into(),
+            t!("Nobody is limited in number, so nothing queues.").into(),
         );
     }
     let rows = report.pools.iter().map(|(name, pool)| {
@@ -127,7 +128,11 @@ pub fn pools(report: &Report, label: String) -> AnyView {
             vec![busy, verdict(pool.verdict)],
         )
     });
-    table(label, &["Pool", "Busy", "Queue"], rows.collect())
+    table(
+        label,
+        &[t!("Pool"), t!("Busy"), t!("Queue")],
+        rows.collect(),
+    )
 }
 
 pub fn activities(report: &Report, label: String, scales: Scales) -> AnyView {
@@ -155,7 +160,12 @@ pub fn activities(report: &Report, label: String, scales: Scales) -> AnyView {
         (activity.name.to_string(), cells)
     });
     let heads = [
-        "Activity", "Waiting", "Working", "To scale", "Late", "Batch",
+        t!("Activity"),
+        t!("Waiting"),
+        t!("Working"),
+        t!("To scale"),
+        t!("Late"),
+        t!("Batch"),
     ];
     div(
         "activities",
@@ -169,7 +179,10 @@ pub fn activities(report: &Report, label: String, scales: Scales) -> AnyView {
 
 pub fn backlog(report: &Report, scales: Scales) -> AnyView {
     let [first, .., last] = &report.backlog[..] else {
-        return span("hint", "It takes more than one case to draw this.".into());
+        return span(
+            "hint",
+            t!("It takes more than one case to draw this.").into(),
+        );
     };
     let length = (last.at - first.at).max(1e-9);
     let points = report.backlog.iter().map(|point| {
@@ -189,8 +202,8 @@ pub fn backlog(report: &Report, scales: Scales) -> AnyView {
         .iter()
         .map(|point| point.cases)
         .fold(0.0, f64::max);
-    let words = format!(
-        "Cases in progress: {} after {}, {} after {}, and {} at most.",
+    let words = t!(
+        "Cases in progress: {0} after {1}, {2} after {3}, and {4} at most.",
         amount(first.cases),
         time(first.at),
         amount(last.cases),

@@ -9,6 +9,7 @@ use tabane_sim::capacity::{Activity, Report};
 use super::Capacity;
 use crate::Studio;
 use crate::document::Document;
+use crate::language::t;
 use crate::overlay::{Heat, Overlay};
 
 /// The shares of all waiting from which an activity is one shade warmer.
@@ -32,9 +33,9 @@ fn overlay(document: &Document, report: &Report) -> Overlay {
             level,
             share: percent(share),
             words: if share > 0.0 {
-                format!("Waits {wait}")
+                t!("Waits {0}", wait)
             } else {
-                "No wait".into()
+                t!("No wait").into()
             },
         };
         Some((document.find(id)?.key, heat))

@@ -12,6 +12,7 @@ use web_sys::Storage;
 use super::Capacity;
 use super::worker::Problem;
 use crate::document::{Document, Kind};
+use crate::language::t;
 use crate::studio::Notice;
 use crate::widgets::{button, div};
 use crate::{embedding, files, storage};
@@ -113,7 +114,7 @@ impl Capacity {
         self.unkept_for
             .set_value((!is_kept).then(|| self.process()));
         if !is_kept && !embedding::is_embedded() {
-            self.studio.tell("This browser cannot keep the load, or its CSV file, past a reload. \"Save load\" downloads the load.".into());
+            self.studio.tell(t!("This browser cannot keep the load, or its CSV file, past a reload. \"Save load\" downloads the load.").into());
         }
     }
 
@@ -147,7 +148,7 @@ impl Capacity {
             spawn_local(async move {
                 let start = file.slice(0, file.size().min(MAX_BYTES as u64 + 1));
                 let explain = |problem: Diagnostic| {
-                    let line = problem.position.map(|at| format!("Line {}: ", at.line));
+                    let line = problem.position.map(|at| t!("Line {0}: ", at.line));
                     line.unwrap_or_default() + &Problem::from(problem).text
                 };
                 let details = match gloo::file::futures::read_as_bytes(&start)
@@ -158,7 +159,7 @@ impl Capacity {
                     Ok(Err(problems)) => problems.into_iter().map(explain).collect(),
                     Err(error) => vec![error.to_string()],
                 };
-                let text = format!("{} cannot be opened. The load is unchanged.", file.name());
+                let text = t!("{0} cannot be opened. The load is unchanged.", file.name());
                 self.studio.notice.set(Some(Notice {
                     text,
                     details,
@@ -187,9 +188,9 @@ impl Capacity {
         div(
             "actions",
             vec![
-                self.chooser("Open load", ".json,application/json", Self::open_load),
-                button("", "Save load", save),
-                self.chooser("CSV cases", ".csv,.tsv,.txt,text/csv", Self::open_csv),
+                self.chooser(t!("Open load"), ".json,application/json", Self::open_load),
+                button("", t!("Save load"), save),
+                self.chooser(t!("CSV cases"), ".csv,.tsv,.txt,text/csv", Self::open_csv),
             ],
         )
     }

@@ -16,6 +16,7 @@ use tabane_model::Program;
 use tabane_sim::capacity::Report;
 use tabane_sim::capacity::sheet::Sheet;
 
+use crate::language::t;
 use crate::widgets::{add_style, effect, nothing};
 use crate::{Mode, Panel, Studio, modes, outline};
 pub use worker::answer;
@@ -137,9 +138,9 @@ impl Capacity {
                 self.job.set_value(Some(job));
                 self.progress.set(Some(0.0));
             }
-            None => self.take(Err(vec![Problem::of_all(
-                "This page may not start a worker, which a simulation needs.",
-            )])),
+            None => self.take(Err(vec![Problem::of_all(t!(
+                "This page may not start a worker, which a simulation needs."
+            ))])),
         }
     }
 

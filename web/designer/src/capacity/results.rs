@@ -5,13 +5,14 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use tabane_expr::Value;
 use tabane_sim::capacity::sheet::Row;
-use tabane_sim::capacity::words::{count, percent, plural, short_time};
+use tabane_sim::capacity::words::{count, percent, short_time};
 use tabane_sim::capacity::{Report, SlowCase};
 
 use super::charts::{self, Scales, text};
 use super::worker::Problem;
 use super::{Capacity, table};
 use crate::Panel;
+use crate::language::t;
 use crate::parts::Purpose;
 use crate::picker::Choice;
 use crate::widgets::{button, choice, div, dynamic, element, heading, icon, nothing, prose, span};
@@ -34,42 +35,43 @@ fn offer_variants(capacity: Capacity) {
     choices.extend(
         sheet
             .get("/variant")
-            .map(|_| Choice::new("close", "Stop comparing", "", compare(None))),
+            .map(|_| Choice::new("close", t!("Stop comparing"), "", compare(None))),
     );
     if choices.is_empty() {
         return capacity
             .studio
-            .tell("Say how many people a group has first.".into());
+            .tell(t!("Say how many people a group has first.").into());
     }
-    capacity.studio.offer("Compare with".into(), choices);
+    capacity.studio.offer(t!("Compare with").into(), choices);
 }
 
 fn header(capacity: Capacity) -> AnyView {
     let is_running = Memo::new(move |_| capacity.progress.read().is_some());
     let status = move || match (is_running.get(), capacity.is_stale.get()) {
-        (true, _) => "Simulating",
-        (_, false) => "Up to date",
-        _ if capacity.report.read().is_some() => "Out of date",
-        _ => "Not simulated",
+        (true, _) => t!("Simulating"),
+        (_, false) => t!("Up to date"),
+        _ if capacity.report.read().is_some() => t!("Out of date"),
+        _ => t!("Not simulated"),
     };
     let progress = dynamic(move || {
         match is_running.get() {
-        true => view! { <progress aria-label="Progress" value=move || capacity.progress.get().unwrap_or_default().to_string()></progress> }.into_any(),
+        true => view! { <progress aria-label=t!("Progress") value=move || capacity.progress.get().unwrap_or_default().to_string()></progress> }.into_any(),
         false => nothing(),
     }
     });
     // One button, so that it keeps the focus.
     let toggle = view! {
         <button type="button" class="button" on:click=move |_| if is_running.get_untracked() { capacity.cancel() } else { capacity.simulate() }>
-            {move || if is_running.get() { "Cancel" } else { "Simulate" }}
+            {move || if is_running.get() { t!("Cancel") } else { t!("Simulate") }}
         </button>
     };
-    let status = view! { <span class="hint" role="status" aria-label="Simulation">{status}</span> };
-    let compare = button("", "Compare with", move || offer_variants(capacity));
+    let status =
+        view! { <span class="hint" role="status" aria-label=t!("Simulation")>{status}</span> };
+    let compare = button("", t!("Compare with"), move || offer_variants(capacity));
     div(
         "header",
         vec![
-            heading("Results".into()),
+            heading(t!("Results").into()),
             status.into_any(),
             progress,
             div("actions", vec![compare, toggle.into_any()]),
@@ -82,7 +84,7 @@ fn problem(capacity: Capacity, rows: &[Row], problem: &Problem) -> AnyView {
     let (place, action) = match table::row_of(rows, &pointer) {
         Some(row) => (
             table::name_of(row),
-            button("", "Show the load", move || {
+            button("", t!("Show the load"), move || {
                 capacity.studio.open_panel.set(Some(Panel::Right))
             }),
         ),
@@ -93,7 +95,7 @@ fn problem(capacity: Capacity, rows: &[Row], problem: &Problem) -> AnyView {
         }
         None => (
             pointer.clone(),
-            button("", "Remove it", move || {
+            button("", t!("Remove it"), move || {
                 capacity.edit(&|sheet| sheet.put(&pointer, None))
             }),
         ),
@@ -114,9 +116,9 @@ fn name_of(report: &Report, is_variant: bool) -> String {
         .name
         .as_deref()
         .unwrap_or(if is_variant {
-            "Variant"
+            t!("Variant")
         } else {
-            "As in the table"
+            t!("As in the table")
         })
         .into()
 }
@@ -125,14 +127,14 @@ fn lead(capacity: Capacity, report: &Report, side: Option<bool>) -> AnyView {
     let mut parts = Vec::new();
     if let Some(is_variant) = side {
         let name = name_of(report, is_variant);
-        let label = format!("On the canvas: {name}");
+        let label = t!("On the canvas: {0}", name);
         let mapped = dynamic(move || {
             let is_shown = capacity.maps_variant.get() == is_variant;
             choice(
                 "button",
                 label.clone(),
                 is_shown,
-                vec![span("", "On the canvas".into())],
+                vec![span("", t!("On the canvas").into())],
                 Arc::new(move || capacity.maps_variant.set(is_variant)),
             )
         });
@@ -170,18 +172,18 @@ fn slowest(capacity: Capacity, report: &Report, label: String) -> AnyView {
         };
         let open = choice(
             "button",
-            format!("Open in Run: {name}"),
+            t!("Open in Run: {0}", name),
             false,
-            vec![span("", "Open in Run".into())],
+            vec![span("", t!("Open in Run").into())],
             Arc::new(open),
         );
         (name, vec![span("", short_time(case.duration, None)), open])
     };
     match report.slowest.is_empty() {
-        true => span("hint", "No case finishes.".into()),
+        true => span("hint", t!("No case finishes.").into()),
         false => charts::table(
             label,
-            &["Case", "Took", "Replay"],
+            &[t!("Case"), t!("Took"), t!("Replay")],
             report.slowest.iter().map(row).collect(),
         ),
     }
@@ -191,16 +193,17 @@ fn basis(report: &Report) -> AnyView {
     let mut notes = vec![report.basis()];
     let guesses = report.guesses.len();
     notes.extend((guesses > 0).then(|| {
-        format!(
-            "The load has {}.",
-            plural(&guesses.to_string(), "guessed value")
+        t!(
+            "The load has {0}.",
+            crate::document::count(guesses, t!("guessed value"))
         )
     }));
     notes.extend(report.unfinished.iter().map(|found| {
         let share = percent(found.cases as f64 / report.cases.arrived as f64);
-        format!(
-            "{} ({share}) never finish: {}.",
+        t!(
+            "{0} ({1}) never finish: {2}.",
             count(found.cases as f64),
+            share,
             found.reason
         )
     }));
@@ -236,17 +239,17 @@ fn cards(capacity: Capacity, report: &Report) -> AnyView {
             )
         }));
     };
-    add("Utilisation", "tile", &charts::pools);
-    add("Cases in progress", "tile", &|report, _| {
+    add(t!("Utilisation"), "tile", &charts::pools);
+    add(t!("Cases in progress"), "tile", &|report, _| {
         charts::backlog(report, scales)
     });
-    add("Waiting and working", "tile wide", &|report, label| {
+    add(t!("Waiting and working"), "tile wide", &|report, label| {
         charts::activities(report, label, scales)
     });
-    add("Slowest cases", "tile", &|report, label| {
+    add(t!("Slowest cases"), "tile", &|report, label| {
         slowest(capacity, report, label)
     });
-    add("What this rests on", "tile", &|report, _| basis(report));
+    add(t!("What this rests on"), "tile", &|report, _| basis(report));
     let class = move || {
         format!(
             "tiles {} {}",
@@ -261,13 +264,15 @@ pub fn panel(capacity: Capacity) -> AnyView {
     if capacity.program.read_value().is_none() {
         let advice = span(
             "",
-            "The draft has errors, so it cannot be simulated.".into(),
+            t!("The draft has errors, so it cannot be simulated.").into(),
         );
-        let back = button("", "Show them in Design", move || capacity.studio.design());
+        let back = button("", t!("Show them in Design"), move || {
+            capacity.studio.design()
+        });
         return div(
             "results",
             vec![
-                div("header", vec![heading("Results".into())]),
+                div("header", vec![heading(t!("Results").into())]),
                 div("problem error", vec![icon("error"), advice, back]),
             ],
         );

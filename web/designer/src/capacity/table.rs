@@ -7,6 +7,7 @@ use tabane_sim::capacity::sheet::{Format, Row, is_within};
 use tabane_sim::capacity::words::capitalised;
 
 use super::Capacity;
+use crate::language::t;
 use crate::picker::Choice;
 use crate::widgets::{
     button, div, dynamic, effect, element, focus_soon, heading, nothing, prose, reveal_soon, span,
@@ -54,7 +55,7 @@ fn control(
     let on_change = move |event: web_sys::Event| {
         let (typed, mut changed) = (event_target_value(&event), capacity.sheet.get_untracked());
         let is_understood = changed.set(&row, &typed);
-        refusal.set((!is_understood).then(|| format!("Write {}.", format.example())));
+        refusal.set((!is_understood).then(|| t!("Write {0}.", format.example())));
         if is_understood {
             capacity.edit(&|sheet| *sheet = changed.clone());
         }
@@ -93,7 +94,7 @@ fn control(
             data-pointer=pointer
             placeholder=blank
             spellcheck="false"
-            title=format!("Such as {}", format.example())
+            title=t!("Such as {0}", format.example())
             aria-invalid=move || complaint.read().is_some().to_string()
             aria-description=move || complaint.get()
             prop:value=move || phrase.get()
@@ -170,8 +171,8 @@ fn data_file(capacity: Capacity) -> AnyView {
             div(
                 "data-file",
                 vec![
-                    span("", format!("Cases from {name}")),
-                    button("", "Remove CSV", remove),
+                    span("", t!("Cases from {0}", name)),
+                    button("", t!("Remove CSV"), remove),
                 ],
             )
         })
@@ -183,10 +184,10 @@ pub fn panel(capacity: Capacity) -> AnyView {
         return div(
             "load",
             vec![
-                heading("Load".into()),
+                heading(t!("Load").into()),
                 span(
                     "hint",
-                    "The table appears once the draft has no errors.".into(),
+                    t!("The table appears once the draft has no errors.").into(),
                 ),
             ],
         );
@@ -228,23 +229,23 @@ pub fn panel(capacity: Capacity) -> AnyView {
         };
         let choices = vec![Choice::new(
             "delete",
-            "Discard this load",
-            "It cannot be undone",
+            t!("Discard this load"),
+            t!("It cannot be undone"),
             reset,
         )];
-        capacity.studio.offer("Start again".into(), choices);
+        capacity.studio.offer(t!("Start again").into(), choices);
     };
     let more = div(
         "actions",
         vec![
-            button("plus", "Add calendar", add_calendar),
-            button("", "Start again", start_again),
+            button("plus", t!("Add calendar"), add_calendar),
+            button("", t!("Start again"), start_again),
         ],
     );
     div(
         "load",
         vec![
-            heading("Load".into()),
+            heading(t!("Load").into()),
             capacity.file_buttons(),
             data_file(capacity),
             sections,

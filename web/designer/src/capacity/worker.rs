@@ -1,5 +1,6 @@
 //! A simulation in a Web Worker: both the page's end of it, and the function that the worker calls.
 
+use crate::language::t;
 use gloo::events::EventListener;
 use gloo::file::{Blob, ObjectUrl};
 use js_sys::{Array, Date, Function, Reflect};
@@ -101,9 +102,9 @@ impl Job {
         ));
         let worker = Worker::new(&script).ok()?;
         let failure = || {
-            Err(vec![Problem::of_all(
-                "The simulation stopped without a result.",
-            )])
+            Err(vec![Problem::of_all(t!(
+                "The simulation stopped without a result."
+            ))])
         };
         let on_message = EventListener::new(&worker, "message", move |event| {
             let data = Reflect::get(event, &"data".into()).unwrap_or_default();

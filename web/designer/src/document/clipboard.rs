@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 
 use super::names::Ids;
 use super::{Document, Gap, Key, Kind, Node, Outcome, Slot};
+use crate::language::t;
 
 impl Document {
     pub fn copy(&self, keys: &[Key]) -> Result<String, String> {
         if !keys.iter().all(|key| self[*key].kind.is_activity()) {
-            return Err("Only activities can be copied.".into());
+            return Err(t!("Only activities can be copied.").into());
         }
         let (mut steps, mut variables) = (Vec::new(), Vec::<Value>::new());
         for key in keys {
@@ -36,10 +37,12 @@ impl Document {
     pub fn paste(&self, gap: Gap, text: &str) -> Outcome {
         let as_activity = || Self::open(format!(r#"{{"id":"copied","body":{text}}}"#).as_bytes());
         let source = Self::open(text.as_bytes()).or_else(|_| as_activity()).map_err(|_| {
-            "The clipboard holds no steps. Copy some, or the JSON of an activity or a definition."
+            t!("The clipboard holds no steps. Copy some, or the JSON of an activity or a definition.")
         })?;
         if source.root.children.len() > 1 {
-            return Err("This process has handlers of its own. Open it as a file instead.".into());
+            return Err(
+                t!("This process has handlers of its own. Open it as a file instead.").into(),
+            );
         }
         let mut ids = Ids::avoiding(&[self, &source], None);
         let mut new_ids = HashMap::default();
@@ -59,9 +62,9 @@ impl Document {
             .into_iter()
             .cloned()
             .collect();
-        let last = steps.last().ok_or("The clipboard holds no steps.")?.key;
+        let last = steps.last().ok_or(t!("The clipboard holds no steps."))?.key;
         if steps.iter().any(|step| step.kind == Kind::Gateway) && !self.is_in_graph(gap) {
-            return Err("A gateway only works as a node of a graph.".into());
+            return Err(t!("A gateway only works as a node of a graph.").into());
         }
         let pasted = self.place(steps, gap, &mut ids).selecting(last);
         Ok(pasted.declaring(source.root.items("variables")))

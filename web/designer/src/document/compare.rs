@@ -15,6 +15,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub fn class(self) -> &'static str {
+        ["added", "removed", "changed", "moved"][self as usize]
+    }
+
     pub fn word(self) -> &'static str {
         [t!("Added"), t!("Removed"), t!("Changed"), t!("Moved")][self as usize]
     }

@@ -5,6 +5,7 @@ use tabane_expr::{Cycle, Period};
 
 use super::names::humanize;
 use super::{Document, Kind, Node, Slot};
+use crate::language::{self, t, translate};
 
 impl Document {
     /// What the node is called on the canvas, in the outline and in messages.
@@ -14,16 +15,16 @@ impl Document {
         }
         match node.kind {
             _ if !node.text("name").trim().is_empty() => node.text("name").into(),
-            Kind::Process if node.id() == "process" => "Untitled process".into(),
-            Kind::Case => self.tidy(or(node.text("when"), "No condition yet").into()),
-            Kind::Otherwise => "otherwise".into(),
+            Kind::Process if node.id() == "process" => t!("Untitled process").into(),
+            Kind::Case => self.tidy(or(node.text("when"), t!("No condition yet")).into()),
+            Kind::Otherwise => t!("otherwise").into(),
             Kind::Event => self.tidy(capitalize(trigger(&node.fields))),
-            Kind::Fault => self.tidy(format!("On {}", or(node.text("fault"), "any fault"))),
-            Kind::Compensation => "To compensate".into(),
-            Kind::Termination => "If canceled".into(),
+            Kind::Fault => self.tidy(t!("On {0}", or(node.text("fault"), t!("any fault")))),
+            Kind::Compensation => t!("To compensate").into(),
+            Kind::Termination => t!("If canceled").into(),
             Kind::Link | Kind::Edge => self.route(node),
             Kind::Sequence if node.slot == Slot::Branches && self.is_lane(node) => {
-                format!("Branch {}", self.entries[&node.key].index + 1)
+                t!("Branch {0}", self.entries[&node.key].index + 1)
             }
             _ => humanize(node.id()),
         }
@@ -37,7 +38,7 @@ impl Document {
     pub fn kind_of<'a>(&'a self, node: &Node) -> (&'static str, &'a str) {
         match self.notation().and_then(|file| file.element(node.key)) {
             Some((_, icon, type_name)) => (icon, type_name),
-            None => (node.icon(), node.kind.about().label),
+            None => (node.icon(), translate(node.kind.about().label)),
         }
     }
 
@@ -48,7 +49,7 @@ impl Document {
             .parent(node.key)
             .filter(|_| is_arm && node.text("name").is_empty())
         {
-            Some(owner) => format!("{} of {}", self.title(node), self.title(owner)),
+            Some(owner) => t!("{0} of {1}", self.title(node), self.title(owner)),
             None => self.title(node),
         }
     }
@@ -88,53 +89,65 @@ impl Document {
         let mut parts = match node.kind {
             Kind::Task => vec![performers(node), due(text("due"))],
             Kind::Invoke if node.fields["batch"].is_object() => vec![text("topic").into()],
-            Kind::Invoke => vec![labelled("Service ", "topic")],
-            Kind::Function => vec![labelled("Function ", "function")],
-            Kind::Call => vec![labelled("Process ", "process")],
+            Kind::Invoke => vec![labelled(t!("Service "), "topic")],
+            Kind::Function => vec![labelled(t!("Function "), "function")],
+            Kind::Call => vec![labelled(t!("Process "), "process")],
             Kind::Receive | Kind::Send => vec![
-                labelled("Message ", "message"),
-                flagged("start", "starts the process"),
+                labelled(t!("Message "), "message"),
+                flagged("start", t!("starts the process")),
             ],
-            Kind::Reply => vec![labelled("Answers ", "message"), labelled("fault ", "fault")],
-            Kind::Signal => vec![labelled("Signal ", "signal")],
+            Kind::Reply => vec![
+                labelled(t!("Answers "), "message"),
+                labelled(t!("fault "), "fault"),
+            ],
+            Kind::Signal => vec![labelled(t!("Signal "), "signal")],
             Kind::Wait => vec![capitalize(trigger(&node.fields))],
-            Kind::Throw => vec![labelled("Fault ", "fault")],
-            Kind::Escalate => vec![labelled("Escalation ", "escalation")],
-            Kind::Break => vec![labelled("Scope ", "scope")],
+            Kind::Throw => vec![labelled(t!("Fault "), "fault")],
+            Kind::Escalate => vec![labelled(t!("Escalation "), "escalation")],
+            Kind::Break => vec![labelled(t!("Scope "), "scope")],
             Kind::Exit => vec![text("reason").into()],
-            Kind::Compensate => vec![self.find(text("target")).map_or(String::new(), |target| {
-                format!("Undo {}", self.title(target))
-            })],
-            Kind::Gateway => vec![format!("{} gateway", capitalize(text("type").into()))],
+            Kind::Compensate => vec![
+                self.find(text("target"))
+                    .map_or(String::new(), |target| t!("Undo {0}", self.title(target))),
+            ],
+            Kind::Gateway => vec![t!("{0} gateway", capitalize(text("type").into()))],
             Kind::Assign => items(&node.fields["set"])
                 .filter(|write| write["to"] != "")
                 .map(|write| format!("{} = {}", string(&write["to"]), string(&write["value"])))
                 .collect(),
             Kind::While if text("test") == "after" => {
-                vec![format!("again while {}", text("condition"))]
+                vec![t!("again while {0}", text("condition"))]
             }
-            Kind::While => vec![format!("while {}", text("condition"))],
+            Kind::While => vec![t!("while {0}", text("condition"))],
             Kind::ForEach => {
                 let source = if text("in").is_empty() {
-                    format!("{} to {}", text("from"), text("to"))
+                    t!("{0} to {1}", text("from"), text("to"))
                 } else {
                     text("in").into()
                 };
                 vec![
-                    format!("each {} of {source}", or(text("item"), "one")),
-                    flagged("parallel", "in parallel"),
+                    t!("each {0} of {1}", or(text("item"), "one"), source),
+                    flagged("parallel", t!("in parallel")),
                 ]
             }
             Kind::Link | Kind::Edge => {
-                vec![labelled("if ", "when"), flagged("default", "otherwise")]
+                vec![
+                    labelled(t!("if "), "when"),
+                    flagged("default", t!("otherwise")),
+                ]
             }
-            Kind::Event if text("name").is_empty() => vec![flagged("interrupting", "interrupts")],
-            Kind::Event => vec![trigger(&node.fields), flagged("interrupting", "interrupts")],
+            Kind::Event if text("name").is_empty() => {
+                vec![flagged("interrupting", t!("interrupts"))]
+            }
+            Kind::Event => vec![
+                trigger(&node.fields),
+                flagged("interrupting", t!("interrupts")),
+            ],
             Kind::Fault if !text("name").is_empty() => vec![text("fault").into()],
             _ => Vec::new(),
         };
         if let Some(most) = node.fields["batch"]["max"].as_u64() {
-            parts.insert(1, format!("batches of {most}"));
+            parts.insert(1, t!("batches of {0}", most));
         }
         parts.retain(|part| !part.is_empty());
         parts.join(" · ")
@@ -182,7 +195,7 @@ fn performers(task: &Node) -> String {
         items(&task.fields["candidateGroups"]).chain(items(&task.fields["candidateUsers"]));
     let names: Vec<&str> = assignee.into_iter().chain(candidates.map(string)).collect();
     if names.is_empty() {
-        "Unassigned".into()
+        t!("Unassigned").into()
     } else {
         capitalize(names.join(", "))
     }
@@ -190,9 +203,9 @@ fn performers(task: &Node) -> String {
 
 fn due(text: &str) -> String {
     match duration_in_words(text) {
-        Some(words) => format!("due in {words}"),
+        Some(words) => t!("due in {0}", words),
         None if text.is_empty() => String::new(),
-        None => format!("due {text}"),
+        None => t!("due {0}", text),
     }
 }
 
@@ -202,18 +215,18 @@ fn trigger(fields: &Value) -> String {
         .into_iter()
         .find(|kind| fields[kind].is_string())
     {
-        return format!("on {kind} {}", string(&fields[kind]));
+        return t!("on {0} {1}", kind, string(&fields[kind]));
     }
     if let Some(condition) = fields["condition"]["when"].as_str() {
-        return format!("when {condition}");
+        return t!("when {0}", condition);
     }
     if let Some(variable) = fields["change"]["variable"].as_str() {
-        return format!("when {variable} changes");
+        return t!("when {0} changes", variable);
     }
     let part = |field: &str| {
         let text = fields["timer"][field].as_str()?;
         let words = match field {
-            "after" => duration_in_words(text).map(|words| format!("after {words}")),
+            "after" => duration_in_words(text).map(|words| t!("after {0}", words)),
             "every" => Cycle::parse(text).ok().map(|cycle| cycle.describe()),
             _ => None,
         };
@@ -223,15 +236,20 @@ fn trigger(fields: &Value) -> String {
         .into_iter()
         .filter_map(part)
         .collect();
-    or(&parts.join(", "), "no time yet").into()
+    or(&parts.join(", "), t!("no time yet")).into()
 }
 
 /// Turns `P2D` into "2 days".
 pub fn duration_in_words(text: &str) -> Option<String> {
-    Period::parse(text).ok().map(|period| period.describe())
+    Period::parse(text)
+        .ok()
+        .map(|period| language::period(&period))
 }
 
 /// Such as "1 error" or "2 errors".
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    match language::current() {
+        "ja" => format!("{noun} {number} 件"),
+        _ => format!("{number} {noun}{}", if number == 1 { "" } else { "s" }),
+    }
 }

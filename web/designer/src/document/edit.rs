@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::names::{Ids, camel_case};
 use super::{Document, Gap, Key, Kind, Node, Slot};
+use crate::language::t;
 
 /// The fields that start as the id in a new node.
 const FOLLOW_THE_ID: [&str; 6] = ["topic", "function", "message", "signal", "process", "fault"];
@@ -54,8 +55,8 @@ impl Document {
     /// Adds a branch, case, handler or connection after the others of its slot.
     pub fn append(&self, parent: Key, slot: Slot, json: Value) -> Outcome {
         if !slot.is_list() && self[parent].children_in(slot).next().is_some() {
-            return Err(format!(
-                "{} has such a handler already.",
+            return Err(t!(
+                "{0} has such a handler already.",
                 self.title(&self[parent])
             ));
         }
@@ -150,7 +151,7 @@ impl Document {
         let (first, last) = (keys[0], keys[keys.len() - 1]);
         let parent = self
             .parent(first)
-            .ok_or("The process itself cannot be deleted.")?;
+            .ok_or(t!("The process itself cannot be deleted."))?;
         let neighbour = self
             .sibling(last, 1)
             .or(self.sibling(first, -1))
@@ -165,22 +166,22 @@ impl Document {
     pub fn check_move(&self, key: Key, gap: Gap) -> Result<(), String> {
         let node = &self[key];
         if !node.kind.is_activity() {
-            Err("Only activities can move to another place.".into())
+            Err(t!("Only activities can move to another place.").into())
         } else if self.is_within(gap.key(), key) {
             let is_beside = gap == Gap::Before(key) || gap == Gap::After(key);
             Err(format!(
                 "{} {}.",
                 self.title(node),
                 if is_beside {
-                    "is there already"
+                    t!("is there already")
                 } else {
-                    "cannot move into itself"
+                    t!("cannot move into itself")
                 }
             ))
         } else if matches!(gap, Gap::Arm(parent) if self[parent].kind != Kind::Flow) {
-            Err("Add the branch first, then move the activity into it.".into())
+            Err(t!("Add the branch first, then move the activity into it.").into())
         } else if node.kind == Kind::Gateway && !self.is_in_graph(gap) {
-            Err("A gateway only works as a node of a graph.".into())
+            Err(t!("A gateway only works as a node of a graph.").into())
         } else {
             Ok(())
         }
@@ -219,7 +220,7 @@ impl Document {
         let Some(neighbour) = self.sibling(front, direction) else {
             return match keys {
                 [key] => self.step(*key, direction),
-                _ => Err("They cannot move further that way.".into()),
+                _ => Err(t!("They cannot move further that way.").into()),
             };
         };
         let mut order = keys.to_vec();
@@ -253,9 +254,8 @@ impl Document {
         });
         self.move_to(
             &[key],
-            *target.ok_or_else(|| {
-                format!("{} cannot move further that way.", self.title(&self[key]))
-            })?,
+            *target
+                .ok_or_else(|| t!("{0} cannot move further that way.", self.title(&self[key])))?,
         )
     }
 
@@ -274,12 +274,12 @@ impl Document {
                 let id = id
                     .as_str()
                     .filter(|id| !id.is_empty())
-                    .ok_or("An id is needed.")?;
+                    .ok_or(t!("An id is needed."))?;
                 if let Some(other) = self
                     .find(id)
                     .filter(|other| other.key != key && node.kind != Kind::Process)
                 {
-                    return Err(format!("{} has this id already.", self.title(other)));
+                    return Err(t!("{0} has this id already.", self.title(other)));
                 }
                 self.rename(key, id, false)
             }

@@ -1,6 +1,7 @@
 //! The places at which something can be added.
 
 use super::{Document, Key, Kind, Node, Slot};
+use crate::language::t;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Gap {
@@ -108,10 +109,10 @@ impl Document {
     pub fn describe_gap(&self, gap: Gap) -> String {
         let node = &self[gap.key()];
         match gap {
-            Gap::Before(_) => format!("before {}", self.title(node)),
-            Gap::After(_) => format!("after {}", self.title(node)),
-            Gap::Arm(_) => format!("to a new branch of {}", self.title(node)),
-            Gap::Inside(_) => format!("to {}", self.full_title(self.visible(node))),
+            Gap::Before(_) => t!("before {0}", self.title(node)),
+            Gap::After(_) => t!("after {0}|place", self.title(node)),
+            Gap::Arm(_) => t!("to a new branch of {0}", self.title(node)),
+            Gap::Inside(_) => t!("to {0}", self.full_title(self.visible(node))),
         }
     }
 

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{Document, Gap, Key, Kind, Node, Outcome, Slot, count};
+use crate::language::t;
 
 impl Document {
     /// Those of the nodes that none of the others holds, in reading order.
@@ -32,7 +33,7 @@ impl Document {
         };
         match keys.windows(2).all(follows) {
             true => Ok(()),
-            false => Err("Select steps that follow one another.".into()),
+            false => Err(t!("Select steps that follow one another.").into()),
         }
     }
 
@@ -44,11 +45,11 @@ impl Document {
     pub fn wrap(&self, keys: &[Key], block: Value) -> Outcome {
         self.check_run(keys)?;
         if !keys.iter().all(|key| self.can_wrap(&self[*key])) {
-            return Err("Only the steps of a sequence can be wrapped.".into());
+            return Err(t!("Only the steps of a sequence can be wrapped.").into());
         }
         let mut block = Node::build(block, Slot::Steps, &mut self.ids(None));
         if keys.len() > 1 && self[keys[0]].slot == Slot::Branches && block.kind != Kind::Flow {
-            return Err("These run in parallel. Wrap their flow instead.".into());
+            return Err(t!("These run in parallel. Wrap their flow instead.").into());
         }
         let (key, steps) = (block.key, self.copies(keys));
         if block.kind == Kind::Flow {
@@ -92,7 +93,7 @@ impl Document {
     pub fn unwrap(&self, key: Key) -> Outcome {
         let (block, title) = (&self[key], self.title(&self[key]));
         if !self.can_unwrap(block) {
-            return Err(format!("{title} is no block of steps."));
+            return Err(t!("{0} is no block of steps.", title));
         }
         let (mut steps, mut handlers, mut lanes) = (Vec::new(), Vec::new(), 0);
         for child in &block.children {
@@ -116,8 +117,9 @@ impl Document {
                 only.children.append(&mut handlers)
             }
             _ => {
-                return Err(format!(
-                    "The handlers of {title} would be lost. Move their steps out and delete them first."
+                return Err(t!(
+                    "The handlers of {0} would be lost. Move their steps out and delete them first.",
+                    title
                 ));
             }
         }
@@ -127,10 +129,10 @@ impl Document {
         }
         let (hoisted, mut side_effects) = self.hoist_declarations(block)?;
         if lanes > 1 {
-            side_effects.push("Its branches now run one after another.".into());
+            side_effects.push(t!("Its branches now run one after another.").into());
         }
         if let links @ 1.. = block.children_in(Slot::Links).count() {
-            side_effects.push(format!("Removed its {}.", count(links, "link")));
+            side_effects.push(t!("Removed its {0}.", count(links, t!("link"))));
         }
         let mut change = hoisted.replace(key, 1, steps).selecting(first);
         change.side_effects = side_effects;
@@ -149,12 +151,13 @@ impl Document {
                 let name = item["name"].as_str().unwrap_or_default();
                 let mut holders = self.ancestry(outer.key);
                 if holders.any(|node| node.items(field).iter().any(|other| other["name"] == name)) {
-                    return Err(format!(
-                        "There is another {name} outside it. Rename one of them first."
+                    return Err(t!(
+                        "There is another {0} outside it. Rename one of them first.",
+                        name
                     ));
                 }
                 changed.push(field, item.clone());
-                side_effects.push(format!("{name} now belongs to {}.", self.title(outer)));
+                side_effects.push(t!("{0} now belongs to {1}.", name, self.title(outer)));
             }
         }
         Ok((

@@ -26,6 +26,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tabane_model::{Definition, Diagnostic};
 
+use crate::language::t;
 use crate::notation::Notation;
 pub use compare::{Difference, Verdict};
 pub use describe::{capitalize, count, duration_in_words};
@@ -302,7 +303,7 @@ impl Document {
 
 /// A problem of a file, with its line and column.
 pub fn explain(problem: &Diagnostic) -> String {
-    let place = (problem.position).map(|at| format!("Line {}, column {}: ", at.line, at.column));
+    let place = (problem.position).map(|at| t!("Line {0}, column {1}: ", at.line, at.column));
     let suggestion = problem.suggestion.as_deref().unwrap_or_default();
     format!(
         "{}{}. {suggestion}",

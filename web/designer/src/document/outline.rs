@@ -1,6 +1,7 @@
 //! The document as the rows of a tree view.
 
 use super::{Document, Key, Node};
+use crate::language::translate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -58,7 +59,7 @@ impl Document {
         let holds = |words: &str| words.to_lowercase().contains(text);
         !self.is_lane(node)
             && (holds(&self.title(node))
-                || holds(node.kind.about().label)
+                || holds(translate(node.kind.about().label))
                 || holds(&self.detail(node))
                 || node.texts().iter().any(|(_, words)| holds(words)))
     }

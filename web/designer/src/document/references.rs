@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Change, Document, Key, Kind, Node, Outcome, Slot};
+use crate::language::t;
 
 impl Document {
     /// The flow that would hold a link between two nodes, or the graph that would hold an edge.
@@ -48,11 +49,11 @@ impl Document {
             return Ok((graph, Slot::Edges));
         }
         if self.is_within(from, to) || self.is_within(to, from) {
-            return Err("A link cannot join an activity to itself or to what it holds.".into());
+            return Err(t!("A link cannot join an activity to itself or to what it holds.").into());
         }
         let flow = self
             .holder(Kind::Link, source, target)
-            .ok_or("A link joins two activities of one parallel flow.")?;
+            .ok_or(t!("A link joins two activities of one parallel flow."))?;
         let repeats = |node: &Node| matches!(node.kind, Kind::While | Kind::ForEach);
         let mut crossed = [from, to].into_iter().flat_map(|end| {
             self.ancestry(end)
@@ -60,8 +61,8 @@ impl Document {
                 .take_while(|node| node.key != flow)
         });
         if let Some(boundary) = crossed.find(|node| repeats(node)) {
-            return Err(format!(
-                "A link cannot enter or leave the loop {}.",
+            return Err(t!(
+                "A link cannot enter or leave the loop {0}.",
                 self.title(boundary)
             ));
         }
@@ -74,7 +75,7 @@ impl Document {
             .ancestry(flow)
             .any(|holder| holder.children.iter().any(|link| is_same(link)))
         {
-            return Err("These two are linked already.".into());
+            return Err(t!("These two are linked already.").into());
         }
         Ok((flow, Slot::Links))
     }
@@ -225,7 +226,7 @@ impl Change {
                         before.title(to),
                     );
                     self.side_effects
-                        .push(format!("Removed the {kind} from {from} to {to}."));
+                        .push(t!("Removed the {0} from {1} to {2}.", kind, from, to));
                     detached
                 }
             };
@@ -243,8 +244,8 @@ impl Change {
                     self.document = self.document.update(graph.key, &mut |graph| {
                         graph.set(&format!("/start/{index}"), Value::Null)
                     });
-                    self.side_effects.push(format!(
-                        "{} no longer starts at {}.",
+                    self.side_effects.push(t!(
+                        "{0} no longer starts at {1}.",
                         before.title(graph),
                         before.title(start)
                     ));

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tabane_expr::{Expression, Fact, Name, Place, is_identifier};
 
 use super::{Change, Document, Key, Kind, Node, Outcome, Slot, count};
+use crate::language::t;
 
 /// What the text of a field has to do with variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -268,7 +269,7 @@ impl Document {
             return Ok(change);
         }
         if self.lacks_xml_tools() {
-            return Err("XPath has not been downloaded yet, so its uses cannot follow.".into());
+            return Err(t!("XPath has not been downloaded yet, so its uses cannot follow.").into());
         }
         let uses = if old.is_empty() {
             Vec::new()
@@ -281,13 +282,18 @@ impl Document {
             None => is_identifier(new),
         };
         if !uses.is_empty() && !is_name {
-            return Err(
+            return Err(t!(
                 "It is in use, so it needs a name: letters, digits and _, starting with a letter."
-                    .into(),
-            );
+            )
+            .into());
         }
-        let clash =
-            |node: &Node| format!("{new} means something else in {}.", self.full_title(node));
+        let clash = |node: &Node| {
+            t!(
+                "{0} means something else in {1}.",
+                new,
+                self.full_title(node)
+            )
+        };
         for (node, pointer, _) in change.document.uses(owner, declaration) {
             if self.resolve(node.key, &pointer, new).is_some() && !old.is_empty() {
                 return Err(clash(node));
@@ -334,17 +340,19 @@ impl Document {
     ) -> Vec<String> {
         let (old, mut sentences) = (self.name_at(owner, declaration), Vec::new());
         if uses > 0 {
-            sentences.push(format!(
-                "Renamed {old} to {new} in {}.",
-                count(uses, "field")
+            sentences.push(t!(
+                "Renamed {0} to {1} in {2}.",
+                old,
+                new,
+                count(uses, t!("field"))
             ));
         }
         let mut mentions = self.mentions(owner, declaration, old).into_iter();
         if let Some((node, ..)) = mentions
             .find(|(node, pointer, text)| Role::of(node, pointer).names(self, text).is_none())
         {
-            sentences.push(format!(
-                "{} has a syntax error, and was left as it is.",
+            sentences.push(t!(
+                "{0} has a syntax error, and was left as it is.",
                 self.full_title(node)
             ));
         }
@@ -356,8 +364,8 @@ impl Document {
             _ => false,
         };
         if let Some(node) = self.subtree(owner).find(goes_by_name).filter(|_| uses > 0) {
-            sentences.push(format!(
-                "{} exchanges variables by name, so check what is at its other end.",
+            sentences.push(t!(
+                "{0} exchanges variables by name, so check what is at its other end.",
                 self.title(node)
             ));
         }
@@ -384,7 +392,7 @@ impl Change {
         }
         if !names.is_empty() {
             self.side_effects
-                .push(format!("Declared {}.", names.join(", ")));
+                .push(t!("Declared {0}.", names.join(", ")));
             self.document = document.update(process.key, &mut |node| *node = process.clone());
         }
         self

@@ -15,6 +15,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::document::Document;
+use crate::language::{t, translate};
 use crate::storage::{self, session};
 use crate::widgets::{banner, button, dynamic, effect, nothing, on_window};
 use crate::{Studio, files, library, parts};
@@ -38,7 +39,7 @@ pub struct Restored {
 async fn read(stored: &str) -> Result<Document, Failure> {
     match parts::restore(stored).await {
         Ok(read) => read.map_err(|_| Failure::Unreadable),
-        Err(_) => Err(Failure::Storage(parts::UNAVAILABLE.into())),
+        Err(_) => Err(Failure::Storage(translate(parts::UNAVAILABLE).into())),
     }
 }
 
@@ -208,7 +209,7 @@ impl Autosave {
             match async { read_stored(database::read().await?).await }.await {
                 Ok(Some((document, token))) => {
                     self.studio
-                        .load(document, "Loaded the other tab's draft.".into());
+                        .load(document, t!("Loaded the other tab's draft.").into());
                     self.settle(self.studio.draft(), token);
                 }
                 Ok(None) => self.save(false),
@@ -219,11 +220,11 @@ impl Autosave {
 
     pub fn status(self) -> AnyView {
         let state = move || match (self.failure.read().is_some(), self.is_saved()) {
-            (true, _) => ("save-status error", "Not saved"),
-            (false, true) => ("save-status", "Saved"),
-            (false, false) => ("save-status", "Saving…"),
+            (true, _) => ("save-status error", t!("Not saved")),
+            (false, true) => ("save-status", t!("Saved")),
+            (false, false) => ("save-status", t!("Saving…")),
         };
-        view! { <span role="status" aria-label="Save status" class=move || state().0>{move || state().1}</span> }.into_any()
+        view! { <span role="status" aria-label=t!("Save status") class=move || state().0>{move || state().1}</span> }.into_any()
     }
 
     /// Says why the draft is not saved, and what can be done.
@@ -233,30 +234,30 @@ impl Autosave {
             let Some(failure) = failure.get() else {
                 return nothing();
             };
-            let overwrite = button("", "Keep this draft", move || self.save(true));
-            let retry = button("", "Try again", move || {
+            let overwrite = button("", t!("Keep this draft"), move || self.save(true));
+            let retry = button("", t!("Try again"), move || {
                 self.saved.set(None);
                 self.save(false);
             });
             let (cause, mut actions) = match failure {
                 Failure::Conflict => {
-                    let load = button("", "Load the other draft", move || self.load_stored());
+                    let load = button("", t!("Load the other draft"), move || self.load_stored());
                     (
-                        "Another tab has saved a different draft.".into(),
+                        t!("Another tab has saved a different draft.").into(),
                         vec![load, overwrite],
                     )
                 }
                 Failure::Unreadable => (
-                    "The draft in this browser's storage cannot be read.".into(),
+                    t!("The draft in this browser's storage cannot be read.").into(),
                     vec![overwrite],
                 ),
                 Failure::Storage(cause) => (cause, vec![retry]),
             };
-            actions.push(button("save", "Download draft", move || {
+            actions.push(button("save", t!("Download draft"), move || {
                 files::save(self.studio)
             }));
             banner(
-                format!("{cause} Your changes are kept in this tab only."),
+                t!("{0} Your changes are kept in this tab only.", cause),
                 actions,
             )
         })

@@ -71,7 +71,7 @@ impl Input {
     pub fn of_whole() -> Self {
         Self {
             placeholder: "{\"name\": 1}".into(),
-            ..Self::new(WHOLE, "As JSON", ValueType::Any)
+            ..Self::new(WHOLE, t!("As JSON"), ValueType::Any)
         }
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::type_in_words;
 use crate::document::{Document, Key, Role};
+use crate::language::t;
 
 const MOST: usize = 50;
 
@@ -86,9 +87,9 @@ pub fn complete(
             && suggestions.iter().all(|other| other.text != name)
         {
             let hint = match variable.pointer.is_empty() {
-                true => "Given here".into(),
-                false => format!(
-                    "{}, of {}",
+                true => t!("Given here").into(),
+                false => t!(
+                    "{0}, of {1}",
                     type_in_words(variable.settings),
                     document.title(&document[variable.owner])
                 ),

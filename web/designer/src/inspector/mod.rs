@@ -13,6 +13,7 @@ use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 
 use crate::document::{Key, Kind, Node, Slot, count};
+use crate::language::{t, translate};
 use crate::notation::View;
 use crate::widgets::{
     button, by_id, closest, deferred, div, dynamic, heading, icon, icon_button, nothing, prose,
@@ -40,7 +41,7 @@ pub(crate) fn type_in_words(settings: &serde_json::Value) -> &'static str {
     let found = fields::TYPES
         .iter()
         .find(|(name, _)| settings["type"] == *name);
-    found.unwrap_or(&fields::TYPES[0]).1
+    translate(found.unwrap_or(&fields::TYPES[0]).1)
 }
 
 pub fn panel(studio: Studio) -> AnyView {
@@ -85,12 +86,12 @@ fn several(studio: Studio) -> AnyView {
         .into_iter()
         .filter(|command| command.icon != "select");
     let buttons = commands.map(|command| {
-        button(command.icon, command.label, move || {
+        button(command.icon, translate(command.label), move || {
             studio.focus_centre();
             (command.run)(studio, studio.selected()[0])
         })
     });
-    let title = heading(format!("{} selected", count(keys.len(), "step")));
+    let title = heading(t!("{0} selected", count(keys.len(), t!("step"))));
     div(
         "inspector",
         vec![title, chosen(studio), div("shortcuts", buttons.collect())],
@@ -105,11 +106,11 @@ fn form(studio: Studio, key: Key) -> AnyView {
     let (kind, about) = (node.kind, node.kind.about());
     let mut header = vec![
         div("glyph", vec![icon(node.icon())]),
-        view! { <h2>{about.label}</h2> }.into_any(),
-        icon_button("more", "Actions", move || studio.offer_commands()),
+        view! { <h2>{translate(about.label)}</h2> }.into_any(),
+        icon_button("more", t!("Actions"), move || studio.offer_commands()),
     ];
     header.extend((kind != Kind::Process).then(|| {
-        icon_button("delete", "Delete", move || {
+        icon_button("delete", t!("Delete"), move || {
             studio.delete();
             studio.focus_centre();
         })
@@ -121,7 +122,7 @@ fn form(studio: Studio, key: Key) -> AnyView {
     };
     let mut parts = vec![
         div("header", header),
-        span("purpose", about.purpose.into()),
+        span("purpose", translate(about.purpose).into()),
         problems_at(studio, key, Box::new(is_general)),
     ];
     let (fields, class) = match document.xml_tools() {
@@ -201,7 +202,7 @@ fn more_settings(studio: Studio, node: &Node, fields: Vec<Field>) -> AnyView {
     });
     view! {
         <details open=is_open on:toggle=move |_| was_opened.set(true)>
-            <summary>"More settings"</summary>
+            <summary>{t!("More settings")}</summary>
             {controls}
         </details>
     }
@@ -242,7 +243,7 @@ fn cases(studio: Studio, key: Key) -> AnyView {
         })
     });
     let condition = move |(index, case): (usize, Key)| {
-        let context = format!("Case {}", index + 1);
+        let context = t!("Case {0}", index + 1);
         div(
             "item",
             vec![
@@ -283,7 +284,10 @@ fn connections(studio: Studio, key: Key) -> AnyView {
         } else {
             div(
                 "collection connections",
-                vec![span("caption", "Connections".into()), buttons.into_any()],
+                vec![
+                    span("caption", t!("Connections").into()),
+                    buttons.into_any(),
+                ],
             )
         }
     })
@@ -303,7 +307,7 @@ fn shortcuts(studio: Studio, key: Key) -> AnyView {
             "shortcuts",
             untrack(available)
                 .map(|command| {
-                    button(command.icon, command.label, move || {
+                    button(command.icon, translate(command.label), move || {
                         (command.run)(studio, key)
                     })
                 })

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::fields::Format;
-use crate::document::duration_in_words;
+use crate::language::t;
 
 /// The value of what was typed. Null stands for an empty field.
 pub fn to_value(format: Format, text: &str, required: bool) -> Result<Value, String> {
@@ -12,13 +12,13 @@ pub fn to_value(format: Format, text: &str, required: bool) -> Result<Value, Str
         _ if number.is_empty() && !required => Value::Null,
         Format::Whole => number
             .parse::<u32>()
-            .map_err(|_| "Enter a whole number, such as 5.")?
+            .map_err(|_| t!("Enter a whole number, such as 5."))?
             .into(),
         Format::Number => number
             .parse()
             .ok()
             .filter(|number: &f64| number.is_finite())
-            .ok_or("Enter a number, such as 2.5.")?
+            .ok_or(t!("Enter a number, such as 2.5."))?
             .into(),
         Format::Lines => text
             .lines()
@@ -33,7 +33,9 @@ pub fn to_value(format: Format, text: &str, required: bool) -> Result<Value, Str
 pub fn to_text(format: Format, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(iso) if format == Format::Duration => duration_in_words(iso)
+        Value::String(iso) if format == Format::Duration => tabane_expr::Period::parse(iso)
+            .ok()
+            .map(|it| it.describe())
             .filter(|words| iso_duration(words).as_ref() == Some(iso))
             .unwrap_or_else(|| iso.clone()),
         Value::String(text) => text.clone(),

@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use leptos::prelude::*;
+use tabane_expr::Period;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{parts, storage};
@@ -24,6 +25,7 @@ pub const LANGUAGES: [(&str, &str); 2] = [("en", "English"), ("ja", "日本語")
 static JAPANESE: OnceLock<Translations> = OnceLock::new();
 
 /// A text in the user's language. With values for `{0}`, `{1}` and so on, it is a `String`.
+/// What follows a `|` is not shown, and tells two meanings of one English text apart.
 macro_rules! t {
     ($text:literal) => {
         $crate::language::translate($text)
@@ -79,9 +81,38 @@ pub async fn load() {
     }
 }
 
+/// For the texts of tables, which are constants and so cannot use [`t!`].
 pub fn translate(english: &'static str) -> &'static str {
     let translated = JAPANESE.get().and_then(|table| table.get(english));
-    translated.map_or(english, |text| text)
+    translated.map_or_else(
+        || english.split_once('|').map_or(english, |it| it.0),
+        |text| text,
+    )
+}
+
+/// Such as "1 day 23 hours".
+pub fn period(period: &Period) -> String {
+    let english = period.describe();
+    if current() == "en" {
+        return english;
+    }
+    let words: Vec<&str> = english.trim_start_matches("minus ").split(' ').collect();
+    let part = |&[amount, unit]: &[&str; 2]| match unit.trim_end_matches('s') {
+        "year" => t!("{0} years", amount),
+        "month" => t!("{0} months", amount),
+        "week" => t!("{0} weeks", amount),
+        "day" => t!("{0} days", amount),
+        "hour" => t!("{0} hours", amount),
+        "minute" => t!("{0} minutes", amount),
+        "second" => t!("{0} seconds", amount),
+        _ => format!("{amount} {unit}"),
+    };
+    let sign = if english.starts_with("minus") {
+        "−"
+    } else {
+        ""
+    };
+    sign.to_owned() + &Vec::from_iter(words.as_chunks().0.iter().map(part)).join(" ")
 }
 
 /// Values are not searched for placeholders themselves.

@@ -2,6 +2,7 @@
 
 use super::Form;
 use crate::document::{Document, Kind, Node, count};
+use crate::language::{t, translate};
 
 const WIDEST_HEAD: i32 = 304;
 const WIDEST_CHIP: i32 = 352;
@@ -41,14 +42,14 @@ impl Caption {
         };
         match form {
             Form::Card | Form::Preview if detail.is_empty() => Self {
-                detail: node.kind.about().label.into(),
+                detail: translate(node.kind.about().label).into(),
                 ..words(node.icon(), title)
             },
             Form::Card | Form::Preview => Self {
                 detail,
                 ..words(node.icon(), title)
             },
-            Form::Head if node.kind == Kind::Process => words("process", "Start".into()),
+            Form::Head if node.kind == Kind::Process => words("process", t!("Start").into()),
             Form::Head | Form::Diamond => words(node.icon(), title),
             Form::Chip if node.kind == Kind::Case => code(title),
             Form::Chip if node.kind == Kind::Otherwise => words("", title),
@@ -57,10 +58,10 @@ impl Caption {
                 words("", joined(title))
             }
             Form::Label if detail.is_empty() => words("", "then".into()),
-            Form::Test if node.kind == Kind::Sequence => words("", format!("end of {title}")),
+            Form::Test if node.kind == Kind::Sequence => words("", t!("end of {0}", title)),
             Form::Test if !node.kind.is_activity() => words("", hidden(document, node)),
             Form::Label | Form::Test => code(detail),
-            Form::End => words("", "End".into()),
+            Form::End => words("", t!("End").into()),
             Form::Frame => Self::default(),
         }
     }
@@ -101,7 +102,7 @@ impl Caption {
 }
 
 fn hidden(document: &Document, node: &Node) -> String {
-    count(document.steps_within(node.key), "step")
+    count(document.steps_within(node.key), t!("step"))
 }
 
 pub(super) fn hundredths_of_em(c: char, is_code: bool) -> i32 {

@@ -207,7 +207,7 @@ impl Picture {
 
 /// A shape's SVG inside an outline and a word, whose colours the page gives.
 pub fn marked(shape: &str, rect: Rect, key: Key, verdict: Verdict) -> String {
-    let (word, class) = (verdict.word(), verdict.word().to_lowercase());
+    let (word, class) = (verdict.word(), verdict.class());
     let mut picture = Picture(format!(
         r#"<g class="{class}" data-mark="{}">{shape}"#,
         key.0

@@ -12,6 +12,7 @@ use tabane_runtime::{Error, Result};
 pub use templates::{blank_state, gallery, offer_new, start_blank};
 
 use crate::document::{Document, count};
+use crate::language::{t, translate};
 use crate::picker::Choice;
 use crate::widgets::{button, div, dynamic, effect_with, element, icon_button, span};
 use crate::{Studio, comparison, embedding, parts, storage};
@@ -45,9 +46,10 @@ pub fn keep_what_is_replaced(studio: Studio) {
             spawn_local(async move {
                 if let Err(error) = keep_unless_untouched(&last).await {
                     let title = last.title(last.root());
-                    studio.tell(format!(
-                        "{} {title} is not in the library, but Undo brings it back.",
-                        explain(&error)
+                    studio.tell(t!(
+                        "{0} {1} is not in the library, but Undo brings it back.",
+                        explain(&error),
+                        title
                     ));
                 }
             });
@@ -59,8 +61,8 @@ pub fn keep_what_is_replaced(studio: Studio) {
 pub fn keep_draft(studio: Studio) {
     spawn_local(async move {
         studio.tell(match keep(&studio.draft()).await {
-            Ok(true) => "Kept this version in the library.".into(),
-            Ok(false) => "The library has this version already.".into(),
+            Ok(true) => t!("Kept this version in the library.").into(),
+            Ok(false) => t!("The library has this version already.").into(),
             Err(error) => explain(&error),
         })
     });
@@ -79,14 +81,13 @@ fn fetch(studio: Studio, version: Version, opens: bool) {
     spawn_local(async move {
         let text = async { Shelf::open().await?.text(&version).await };
         let document = match text.await {
-            Ok(Some(text)) => {
-                (parts::restore(&text).await).unwrap_or_else(|_| Err(parts::UNAVAILABLE.into()))
-            }
-            Ok(None) => Err("Another tab has deleted this version.".into()),
+            Ok(Some(text)) => (parts::restore(&text).await)
+                .unwrap_or_else(|_| Err(translate(parts::UNAVAILABLE).into())),
+            Ok(None) => Err(t!("Another tab has deleted this version.").into()),
             Err(error) => Err(explain(&error)),
         };
         match document {
-            Ok(document) if opens => studio.load(document, format!("Opened {}.", version.title())),
+            Ok(document) if opens => studio.load(document, t!("Opened {0}.", version.title())),
             Ok(document) => comparison::with_draft(
                 studio,
                 document,
@@ -153,7 +154,7 @@ impl Listing {
             version.title().to_owned(),
             RwSignal::new(false),
         );
-        let about = format!("{} · {}", when(version), count(version.steps(), "step"));
+        let about = format!("{} · {}", when(version), count(version.steps(), t!("step")));
         let (words, version) = (
             vec![span("title", title.clone()), span("detail", about)],
             StoredValue::new(version.clone()),
@@ -166,8 +167,8 @@ impl Listing {
             true => div(
                 "buttons sure",
                 vec![
-                    button("", "Keep it", move || ask(false)),
-                    button("delete", "Delete for good", move || {
+                    button("", t!("Keep it"), move || ask(false)),
+                    button("delete", t!("Delete for good"), move || {
                         self.carry_out(Task::Delete(version.get_value()));
                         studio.focus(&[".dialog .content"]);
                     }),
@@ -176,11 +177,13 @@ impl Listing {
             false => div(
                 "buttons",
                 vec![
-                    button("", "Open", move || fetch(studio, version.get_value(), true)),
-                    button("", "Compare", move || {
+                    button("", t!("Open"), move || {
+                        fetch(studio, version.get_value(), true)
+                    }),
+                    button("", t!("Compare"), move || {
                         fetch(studio, version.get_value(), false)
                     }),
-                    icon_button("delete", "Delete", move || ask(true)),
+                    icon_button("delete", t!("Delete"), move || ask(true)),
                 ],
             ),
         });
@@ -194,10 +197,10 @@ impl Listing {
 
     fn processes(self) -> AnyView {
         let versions = match self.versions.get() {
-            None => return span("hint", "Reading…".into()),
+            None => return span("hint", t!("Reading…").into()),
             Some(Err(reason)) => return span("refusal", reason),
             Some(Ok(versions)) if versions.is_empty() => {
-                return span("hint", "Nothing yet. Your draft comes here whenever you open or start another process.".into());
+                return span("hint", t!("Nothing yet. Your draft comes here whenever you open or start another process.").into());
             }
             Some(Ok(versions)) => versions,
         };
@@ -225,7 +228,7 @@ impl Listing {
                     "summary",
                     "",
                     None,
-                    vec![span("", count(versions.len() - 1, "earlier version"))],
+                    vec![span("", count(versions.len() - 1, t!("earlier version")))],
                 );
                 element("details", "", None, vec![summary, list(&versions[1..])])
             });
@@ -239,22 +242,22 @@ impl Listing {
 }
 
 pub fn open(studio: Studio) {
-    studio.open_dialog("Library".into(), "medium", move || {
+    studio.open_dialog(t!("Library").into(), "medium", move || {
         let listing = Listing {
             studio,
             versions: RwSignal::default(),
         };
         listing.carry_out(Task::List);
         let title = |text: &str| element("h3", "", None, vec![span("", text.into())]);
-        let keep = button("plus", "Keep the draft as a version", move || {
+        let keep = button("plus", t!("Keep the draft as a version"), move || {
             listing.carry_out(Task::KeepDraft)
         });
         div(
             "library",
             vec![
-                div("header", vec![title("Your processes"), keep]),
+                div("header", vec![title(t!("Your processes")), keep]),
                 dynamic(move || listing.processes()),
-                title("Templates"),
+                title(t!("Templates")),
                 templates::gallery(studio),
             ],
         )

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use crate::document::Document;
+use crate::language::{t, translate};
 use crate::layout::{Arrangement, svg};
 use crate::parts::{self, Extra};
 use crate::picker::Choice;
@@ -46,7 +47,7 @@ impl Template {
     }
 
     fn open(&self, studio: Studio) {
-        studio.load(self.document(), format!("Opened {}.", self.name));
+        studio.load(self.document(), t!("Opened {0}.", translate(self.name)));
         studio.focus_centre();
     }
 }
@@ -75,19 +76,28 @@ pub fn start_blank(studio: Studio) {
 }
 
 pub fn offer_new(studio: Studio) {
-    let blank = Choice::new("new", "Blank process", "Start from nothing", move || {
-        start_blank(studio)
-    });
-    let diagram = Choice::new("gateway", "BPMN diagram", "Draw it freely", move || {
-        studio.with_part(parts::start_bpmn(studio))
-    });
+    let blank = Choice::new(
+        "new",
+        t!("Blank process"),
+        t!("Start from nothing"),
+        move || start_blank(studio),
+    );
+    let diagram = Choice::new(
+        "gateway",
+        t!("BPMN diagram"),
+        t!("Draw it freely"),
+        move || studio.with_part(parts::start_bpmn(studio)),
+    );
     let templates = TEMPLATES.iter().map(|template| {
-        Choice::new("flow", template.name, template.shows, move || {
-            template.open(studio)
-        })
+        Choice::new(
+            "flow",
+            translate(template.name),
+            translate(template.shows),
+            move || template.open(studio),
+        )
     });
     studio.offer(
-        "New process".into(),
+        t!("New process").into(),
         [blank, diagram].into_iter().chain(templates).collect(),
     );
 }
@@ -101,8 +111,8 @@ pub fn gallery(studio: Studio) -> AnyView {
         ));
         let content = vec![
             view! { <div aria-hidden="true">{drawing}</div> }.into_any(),
-            span("title", template.name.into()),
-            span("hint", template.shows.into()),
+            span("title", translate(template.name).into()),
+            span("hint", translate(template.shows).into()),
         ];
         tile("template", content, Arc::new(move || template.open(studio)))
     };
@@ -122,11 +132,11 @@ pub fn blank_state(studio: Studio) -> AnyView {
             return nothing();
         }
         studio.open_extra(Extra::Gallery(templates));
-        let choose = button("open", "Choose a file", move || files::choose(studio));
+        let choose = button("open", t!("Choose a file"), move || files::choose(studio));
         let parts = vec![
             span(
                 "hint",
-                "Add a first step with the + above, or start from a template.".into(),
+                t!("Add a first step with the + above, or start from a template.").into(),
             ),
             dynamic(move || templates.get()(studio)),
             div(
@@ -134,14 +144,14 @@ pub fn blank_state(studio: Studio) -> AnyView {
                 vec![
                     span(
                         "",
-                        "Drop a definition, a BPMN file, or a BPEL process with its files here"
+                        t!("Drop a definition, a BPMN file, or a BPEL process with its files here")
                             .into(),
                     ),
                     choose,
                 ],
             ),
         ];
-        element("section", "blank", Some("Ways to begin".into()), parts)
+        element("section", "blank", Some(t!("Ways to begin").into()), parts)
     })
 }
 
@@ -156,7 +166,7 @@ mod tests {
             let document = template.document();
             assert_eq!(
                 (document.root().id(), document.root().text("name")),
-                (template.id, template.name)
+                (template.id, translate(template.name))
             );
             assert_eq!(Problems::of(&document).list, []);
         }

@@ -22,6 +22,7 @@ use super::snapshot::{PAGE, unless_gone};
 use super::story::Line;
 use super::{Run, lights, words};
 use crate::document::{Document, Key};
+use crate::language::t;
 use crate::overlay::Overlay;
 
 /// Of each kind of work.
@@ -227,8 +228,8 @@ impl Case {
                 .take(3)
                 .map(|id| words::title(document, id))
                 .collect();
-            titles.extend((awaited.len() > 3).then(|| format!("{} more", awaited.len() - 3)));
-            reasons.insert(join.clone(), format!("Awaits {}", titles.join(", ")));
+            titles.extend((awaited.len() > 3).then(|| t!("{0} more", awaited.len() - 3)));
+            reasons.insert(join.clone(), t!("Awaits {0}", titles.join(", ")));
             blocked.push(join);
         }
         let mut seen = foldhash::HashSet::default();

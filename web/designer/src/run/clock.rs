@@ -6,16 +6,17 @@ use leptos::prelude::*;
 
 use super::Run;
 use super::words::{self, DAY, HOUR};
+use crate::language::t;
 use crate::widgets::{any_button, button, div, dynamic, element, icon, nothing, span};
 
 pub fn view(run: Run) -> AnyView {
     let reading = dynamic(move || {
         let snapshot = run.snapshot.get();
         let next = match (run.destination.get(), snapshot.next_due) {
-            _ if run.debugger.moment.read().is_some() => span("hint", "Paused".into()),
-            (Some(_), _) => button("", "Stop", move || run.destination.set(None)),
-            (_, Some(due)) if Some(due) <= snapshot.now => span("hint", "Working…".into()),
-            (_, Some(due)) => span("hint", format!("Next {}", snapshot.relative(due))),
+            _ if run.debugger.moment.read().is_some() => span("hint", t!("Paused").into()),
+            (Some(_), _) => button("", t!("Stop"), move || run.destination.set(None)),
+            (_, Some(due)) if Some(due) <= snapshot.now => span("hint", t!("Working…").into()),
+            (_, Some(due)) => span("hint", t!("Next {0}", snapshot.relative(due))),
             _ => nothing(),
         };
         let past = snapshot
@@ -30,7 +31,7 @@ pub fn view(run: Run) -> AnyView {
                 element(
                     "output",
                     "strong",
-                    Some("Virtual time".into()),
+                    Some(t!("Virtual time").into()),
                     vec![span("", time)],
                 ),
                 next,
@@ -55,13 +56,13 @@ pub fn view(run: Run) -> AnyView {
     let buttons = vec![
         any_button(
             "",
-            "Next timer".into(),
+            t!("Next timer").into(),
             true,
             Some(no_timer),
             Arc::new(next),
         ),
-        button("", "+1 hour", move || later(HOUR)),
-        button("", "+1 day", move || later(DAY)),
+        button("", t!("+1 hour"), move || later(HOUR)),
+        button("", t!("+1 day"), move || later(DAY)),
     ];
     div("clock", vec![reading, div("buttons", buttons)])
 }

@@ -15,6 +15,7 @@ use super::case::Case;
 use super::session::Session;
 use super::snapshot::{Snapshot, unless_gone};
 use crate::document::{Document, Key, Kind, Node};
+use crate::language::t;
 use crate::widgets::{any_button, button, closest, div, element, icon, nothing, on_window, span};
 
 const HISTORY_PAGE: u32 = 1_000;
@@ -235,9 +236,9 @@ impl Run {
 pub fn toggle(run: Run, node: &Node) -> Option<AnyView> {
     let id = can_break(node).then(|| Text::from(node.id()))?;
     let label = if run.debugger.has_breakpoint(Some(&id)) {
-        "Remove breakpoint"
+        t!("Remove breakpoint")
     } else {
-        "Add breakpoint"
+        t!("Add breakpoint")
     };
     let action = move || {
         run.toggle_breakpoint(&id);
@@ -258,17 +259,17 @@ pub fn pause(run: Run, _: &Snapshot, case: &Case) -> AnyView {
         return nothing();
     };
     let (glyph, title) = match run.debugger.has_breakpoint(past.begins.as_ref()) {
-        true => ("breakpoint", "At a breakpoint".into()),
+        true => ("breakpoint", t!("At a breakpoint").into()),
         false => (
             "back",
-            format!("Back at step {} of {}", past.number + 1, case.span.end),
+            t!("Back at step {0} of {1}", past.number + 1, case.span.end),
         ),
     };
-    let mut buttons = vec![button("running", "Continue", move || run.resume())];
+    let mut buttons = vec![button("running", t!("Continue"), move || run.resume())];
     let (id, commit, at) = (case.instance.id, past.commit, past.at);
     let has_later = case.lines.last().is_some_and(|last| last.commit > commit);
     if has_later && case.instance.parent.or(case.instance.predecessor).is_none() {
-        buttons.push(button("switch", "Try another way", move || {
+        buttons.push(button("switch", t!("Try another way"), move || {
             run.branch_off(id, commit, at)
         }));
     }
@@ -286,5 +287,5 @@ pub fn pause(run: Run, _: &Snapshot, case: &Case) -> AnyView {
         ),
         div("buttons", buttons),
     ];
-    element("section", "work past", Some("Paused".into()), content)
+    element("section", "work past", Some(t!("Paused").into()), content)
 }

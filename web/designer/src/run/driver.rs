@@ -14,6 +14,7 @@ use web_sys::Storage;
 use super::Run;
 use super::session::{Aim, Session};
 use super::snapshot::Snapshot;
+use crate::language::t;
 use crate::xml::TOOLS;
 use crate::{parts, storage};
 
@@ -108,9 +109,9 @@ impl Run {
     fn report(self, error: &Error) {
         match storage::explain(error) {
             Some(trouble) => self.trouble.set(Some(trouble)),
-            None if error.code == ErrorCode::NotFound => {
-                self.studio.tell("That had already been dealt with.".into())
-            }
+            None if error.code == ErrorCode::NotFound => self
+                .studio
+                .tell(t!("That had already been dealt with.").into()),
             None => self
                 .studio
                 .tell(crate::document::capitalize(format!("{}.", error.message))),

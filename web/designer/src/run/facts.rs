@@ -13,6 +13,7 @@ use super::form::{Form, fold};
 use super::session::Aim;
 use super::snapshot::Snapshot;
 use super::{Run, debugger, payload, words, work};
+use crate::language::t;
 use crate::widgets::{by_id, div, element, nothing, span};
 
 const MOST_WAITS: usize = 20;
@@ -63,14 +64,14 @@ pub fn waiting(_: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
                 .is_some_and(|now| work::performers(&it.task, now) == reason)
         };
         let lead = if case.tasks.iter().any(is_performers) {
-            "Awaits "
+            t!("Awaits ")
         } else {
             ""
         };
-        Some(fact(
-            case.document.full_title(node),
-            format!("{lead}{reason}"),
-        ))
+        let name = case.document.full_title(node);
+        let reason = span("value reason", format!("{lead}{reason}"));
+        let content = vec![span("name", name.clone()), reason];
+        Some(element("li", "", Some(name), content))
     });
     let replies = case
         .replies
@@ -80,25 +81,25 @@ pub fn waiting(_: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
             let mut row = vec![span("name", message.name.to_string())];
             match &message.fault {
                 Some(fault) => {
-                    row.push(span("value", format!("Fault {}", words::fault(fault))));
+                    row.push(span("value", t!("Fault {0}", words::fault(fault))));
                     row.extend((!fault.data.is_null()).then(|| shown(case, &fault.data)));
                 }
                 None if message.state == MessageState::Answered => {
                     row.push(shown(case, &message.reply))
                 }
-                None => row.push(span("value", "No reply yet".into())),
+                None => row.push(span("value", t!("No reply yet").into())),
             }
             element("li", "", Some(message.name.to_string()), row)
         });
     let more = if case.has_more {
-        span("hint", "More work is listed as this gets done.".into())
+        span("hint", t!("More work is listed as this gets done.").into())
     } else {
         nothing()
     };
     vec![
         more,
-        facts("Waiting".into(), blocked.take(MOST_WAITS).collect()),
-        facts("Replies".into(), replies.collect()),
+        facts(t!("Waiting").into(), blocked.take(MOST_WAITS).collect()),
+        facts(t!("Replies").into(), replies.collect()),
     ]
     .into_any()
 }
@@ -113,7 +114,7 @@ pub fn variables(_: Run, _: &Snapshot, case: &Case) -> AnyView {
             row.extend(change.map(|change| {
                 span(
                     "was",
-                    format!("was {}", words::value(&case.document, &change.before)),
+                    t!("was {0}", words::value(&case.document, &change.before)),
                 )
             }));
             element(
@@ -124,10 +125,10 @@ pub fn variables(_: Run, _: &Snapshot, case: &Case) -> AnyView {
             )
         });
         let title = if scope.number == 1 {
-            "Variables".into()
+            t!("Variables").into()
         } else {
-            format!(
-                "Variables of {}",
+            t!(
+                "Variables of {0}",
                 words::title(&case.document, &scope.activity)
             )
         };
@@ -165,17 +166,17 @@ pub fn change(run: Run) -> AnyView {
         };
         let form = form.view(
             vec![form.inputs("inputs compact", inputs)],
-            "Set",
+            t!("Set"),
             Vec::new(),
             Arc::new(set),
         );
         let group = element(
             "fieldset",
             "work",
-            Some("Change variables".into()),
+            Some(t!("Change variables").into()),
             vec![form],
         );
-        div("setting", vec![fold("Change", group)])
+        div("setting", vec![fold(t!("Change"), group)])
     };
     by_id(running, Arc::new(render))
 }
@@ -207,31 +208,34 @@ pub fn activity(run: Run) -> AnyView {
                 .clone()
                 .map(|reason| element("li", "reason", None, vec![span("", reason)])),
         );
-        rows.push(fact("Engine state".into(), format!("{:?}", status.state)));
+        rows.push(fact(
+            t!("Engine state").into(),
+            format!("{:?}", status.state),
+        ));
     }
     if let Some(shown) = case.and_then(|case| case.runs.get(&key)) {
         let mut numbers = Vec::from([
-            fact("Number".into(), shown.number.to_string()),
+            fact(t!("Number|of an activity").into(), shown.number.to_string()),
             fact(
-                "Parent, scope, repeat".into(),
+                t!("Parent, scope, repeat").into(),
                 format!("{}, {}, {}", shown.parent, shown.scope, shown.repeat),
             ),
             fact(
-                "First and last child".into(),
+                t!("First and last child").into(),
                 format!("{}, {}", shown.first_child, shown.last_child),
             ),
         ]);
         numbers.extend(
             shown
                 .started_at
-                .map(|at| fact("Started".into(), words::time(at))),
+                .map(|at| fact(t!("Started").into(), words::time(at))),
         );
         rows.push(element(
             "li",
             "folded",
             None,
-            vec![fold("Numbers", element("ul", "", None, numbers))],
+            vec![fold(t!("Numbers"), element("ul", "", None, numbers))],
         ));
     }
-    facts("Selected activity".into(), rows)
+    facts(t!("Selected activity").into(), rows)
 }

@@ -7,6 +7,7 @@ use super::form::Form;
 use super::payload::{self, Input};
 use super::{Run, words};
 use crate::document::{Document, Node};
+use crate::language::t;
 use crate::widgets::{div, element, span};
 use crate::xml::DeclaredFault;
 
@@ -48,7 +49,7 @@ impl Declared {
         if forms.is_empty() {
             return (declared, undeclared);
         }
-        labels.push("One that is not declared".into());
+        labels.push(t!("One that is not declared").into());
         forms.push(undeclared);
         let option = |(index, label): (usize, String)| {
             view! { <option selected=index == first value=index.to_string()>{label}</option> }
@@ -56,9 +57,8 @@ impl Declared {
         };
         let options: Vec<_> = labels.into_iter().enumerate().map(option).collect();
         let choose = move |event| chosen.set(event_target_value(&event).parse().unwrap_or(0));
-        let select =
-            view! { <select class="filled" aria-label="Fault" on:change=choose>{options}</select> };
-        let label = vec![span("caption", "Fault".into()), select.into_any()];
+        let select = view! { <select class="filled" aria-label=t!("Fault") on:change=choose>{options}</select> };
+        let label = vec![span("caption", t!("Fault").into()), select.into_any()];
         let mut content = vec![div("field", vec![element("label", "", None, label)])];
         for (index, form) in forms.into_iter().enumerate() {
             content

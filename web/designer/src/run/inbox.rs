@@ -13,6 +13,7 @@ use super::session::Session;
 use super::snapshot::{PAGE, Snapshot};
 use super::{Run, instances, work};
 use crate::document::{Kind, capitalize};
+use crate::language::t;
 use crate::widgets::{button, div, dynamic, element, heading, span};
 
 const MOST_TASKS: usize = 30;
@@ -37,7 +38,7 @@ impl Role {
     fn name(&self) -> String {
         match self {
             Self::Group(group) => capitalize(group.to_string()),
-            Self::User(user) => format!("User {user}"),
+            Self::User(user) => t!("User {0}", user),
         }
     }
 
@@ -113,13 +114,13 @@ pub fn handover(run: Run, snapshot: &Snapshot, task: &Task) -> Option<AnyView> {
         .get_untracked()
         .filter(|_| snapshot.inbox.barred.contains(&task.id))?;
     let next = Role::of(task).pop().filter(|next| *next != acting);
-    let label = format!(
-        "Act as {}",
-        next.as_ref().map_or("everyone".into(), Role::name)
+    let label = t!(
+        "Act as {0}",
+        next.as_ref().map_or(t!("everyone").into(), Role::name)
     );
     let content = vec![
         button("", label, move || run.act_as(next.clone())),
-        span("hint", format!("Not for {}", acting.name())),
+        span("hint", t!("Not for {0}", acting.name())),
     ];
     Some(div("buttons barred", content))
 }
@@ -143,7 +144,7 @@ pub fn view(run: Run) -> AnyView {
         let option = |(index, role): (usize, Option<Role>)| {
             let (is_chosen, name) = (
                 role == run.role.get(),
-                role.as_ref().map_or("Everyone".into(), Role::name),
+                role.as_ref().map_or(t!("Everyone").into(), Role::name),
             );
             view! { <option prop:selected=is_chosen value=index.to_string()>{name}</option> }
                 .into_any()
@@ -160,7 +161,7 @@ pub fn view(run: Run) -> AnyView {
         let index: usize = event_target_value(&event).parse().unwrap_or_default();
         run.act_as(roles.get_untracked().get(index).cloned().flatten());
     };
-    let select = view! { <select aria-label="Acting as" title="Acting as" on:change=choose>{options}</select> };
+    let select = view! { <select aria-label=t!("Acting as") title=t!("Acting as") on:change=choose>{options}</select> };
     let rows = dynamic(move || {
         let snapshot = run.snapshot.get();
         let tasks = &snapshot.inbox.tasks;
@@ -170,13 +171,16 @@ pub fn view(run: Run) -> AnyView {
             .map(|task| row(run, &snapshot, task))
             .collect();
         let note = match tasks.len() {
-            0 => Some("Nothing to do"),
-            count => (count > MOST_TASKS).then_some("More are listed as these get done"),
+            0 => Some(t!("Nothing to do")),
+            count => (count > MOST_TASKS).then_some(t!("More are listed as these get done")),
         };
         rows.extend(note.map(|note| element("li", "hint", None, vec![span("", note.into())])));
-        element("ul", "", Some("Inbox".into()), rows)
+        element("ul", "", Some(t!("Inbox").into()), rows)
     });
-    let header = div("header", vec![heading("Inbox".into()), select.into_any()]);
+    let header = div(
+        "header",
+        vec![heading(t!("Inbox").into()), select.into_any()],
+    );
     div("instances inbox", vec![header, rows])
 }
 
@@ -184,7 +188,7 @@ fn row(run: Run, snapshot: &Snapshot, task: &Task) -> AnyView {
     let (id, instance) = (task.id, task.instance);
     let whose = match instance {
         Some(instance) if task.size <= 1 => snapshot.name(instance),
-        _ => format!("Batch of {}", task.size),
+        _ => t!("Batch of {0}", task.size),
     };
     let name = match &task.activity {
         Some(activity) if *activity == task.name && run.studio.draft().find(activity).is_some() => {

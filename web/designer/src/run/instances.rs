@@ -7,6 +7,7 @@ use tabane_runtime::instances::Instance;
 use tabane_runtime::{ActivityState, InstanceState};
 
 use super::{Run, words};
+use crate::language::t;
 use crate::outline;
 use crate::overlay::labelled_badge;
 use crate::widgets::{Action, div, dynamic, element, heading, icon_button, span};
@@ -24,16 +25,16 @@ pub fn entry(
 
 pub fn badge(instance: &Instance) -> AnyView {
     let (looks_like, word) = match instance.state {
-        _ if instance.carrier.is_some() => (ActivityState::Omitted, "Merged"),
+        _ if instance.carrier.is_some() => (ActivityState::Omitted, t!("Merged")),
         _ if instance.incidents > 0 && !instance.state.has_ended() => {
-            (ActivityState::Faulted, "Incident")
+            (ActivityState::Faulted, t!("Incident"))
         }
         InstanceState::Unexecution | InstanceState::Executing => {
-            (ActivityState::Executing, "Running")
+            (ActivityState::Executing, t!("Running"))
         }
-        InstanceState::Completed => (ActivityState::Completed, "Completed"),
-        InstanceState::Faulted => (ActivityState::Faulted, "Faulted"),
-        InstanceState::Terminated => (ActivityState::Canceled, "Terminated"),
+        InstanceState::Completed => (ActivityState::Completed, t!("Completed")),
+        InstanceState::Faulted => (ActivityState::Faulted, t!("Faulted")),
+        InstanceState::Terminated => (ActivityState::Canceled, t!("Terminated")),
     };
     labelled_badge(looks_like, word, None)
 }
@@ -81,8 +82,8 @@ pub fn panel(run: Run) -> AnyView {
         };
         let mut rows: Vec<_> = snapshot.instances.iter().rev().map(row).collect();
         let note = match snapshot.unlisted {
-            0 => rows.is_empty().then(|| "None yet".into()),
-            unlisted => Some(format!("And {unlisted} earlier ones")),
+            0 => rows.is_empty().then(|| t!("None yet").into()),
+            unlisted => Some(t!("And {0} earlier ones", unlisted)),
         };
         rows.extend(note.map(|note| element("li", "hint", None, vec![span("", note)])));
         element("ul", "", None, rows)
@@ -90,12 +91,12 @@ pub fn panel(run: Run) -> AnyView {
     let header = div(
         "header",
         vec![
-            heading("Instances".into()),
-            icon_button("open", "Open a scenario", move || {
+            heading(t!("Instances").into()),
+            icon_button("open", t!("Open a scenario"), move || {
                 crate::files::choose(run.studio)
             }),
-            icon_button("delete", "Clear runs", move || run.offer_clearing()),
-            icon_button("plus", "New instance", move || run.offer_start(false)),
+            icon_button("delete", t!("Clear runs"), move || run.offer_clearing()),
+            icon_button("plus", t!("New instance"), move || run.offer_start(false)),
         ],
     );
     div(

@@ -13,6 +13,7 @@ use tabane_sim::scenario::{Picture, Stage};
 use super::case::Case;
 use super::words;
 use crate::document::{Key, Kind, Node};
+use crate::language::t;
 use crate::overlay::{Overlay, Status};
 
 /// What a node's children need to know of it.
@@ -114,7 +115,7 @@ pub fn light(case: &mut Case, picture: &Picture, reasons: &HashMap<Text, String>
         let reason = match (foremost, batch) {
             _ if incident.is_some() => incident.map(|(_, message)| message.to_string()),
             (_, Some((size, batch))) => Some(batch_in_words(size, batch)),
-            _ if active > 1 => Some(format!("{active} under way")),
+            _ if active > 1 => Some(t!("{0} under way", active)),
             (Some(run), _) => awaited(case, node, run, now),
             _ => None,
         };
@@ -128,7 +129,7 @@ pub fn light(case: &mut Case, picture: &Picture, reasons: &HashMap<Text, String>
             state,
             has_incident: incident.is_some(),
             reason: reason
-                .or(fault.map(|fault| format!("Fault {fault}")))
+                .or(fault.map(|fault| t!("Fault {0}", fault)))
                 .or(decided),
             count: (runs > 1 || runs > 0 && state == ActivityState::Unexecution).then_some(runs),
             fill: batch.map(|(size, batch)| (size, batch.max)),
@@ -165,15 +166,15 @@ fn is_active(run: &LiveActivity, node: &Node) -> bool {
 /// Such as "Batch 2 of 5 · open".
 pub fn batch_in_words(size: u32, batch: &Batch) -> String {
     let state = match batch {
-        Batch { closed: true, .. } => "claimed",
+        Batch { closed: true, .. } => t!("claimed"),
         Batch {
             held_until: Some(_),
             ..
-        } => "held",
-        _ if size >= batch.max => "full",
-        _ => "open",
+        } => t!("held"),
+        _ if size >= batch.max => t!("full"),
+        _ => t!("open"),
     };
-    format!("Batch {size} of {} · {state}", batch.max)
+    t!("Batch {0} of {1} · {2}", size, batch.max, state)
 }
 
 fn awaited(case: &Case, node: &Node, run: &LiveActivity, now: Timestamp) -> Option<String> {
@@ -181,11 +182,11 @@ fn awaited(case: &Case, node: &Node, run: &LiveActivity, now: Timestamp) -> Opti
         WaitingFor::Turn => return None,
         WaitingFor::Link { link } => {
             let source = words::node(&case.document, link).text("from");
-            format!("Awaits {}", words::title(&case.document, source))
+            t!("Awaits {0}", words::title(&case.document, source))
         }
-        WaitingFor::Lock => "Awaits an isolated scope".into(),
-        WaitingFor::Timer { due } => format!("Fires {}", words::relative(*due, now)),
-        WaitingFor::Repair => "Awaits repair".into(),
+        WaitingFor::Lock => t!("Awaits an isolated scope").into(),
+        WaitingFor::Timer { due } => t!("Fires {0}", words::relative(*due, now)),
+        WaitingFor::Repair => t!("Awaits repair").into(),
         WaitingFor::Answer => {
             if let Some(details) = case.tasks.iter().find(|details| details.task.id == run.id) {
                 return Some(super::work::performers(&details.task, now));
@@ -196,23 +197,23 @@ fn awaited(case: &Case, node: &Node, run: &LiveActivity, now: Timestamp) -> Opti
                 .map(|assignment| &assignment.job)
                 .find(|job| job.id == run.id);
             let next = job.and_then(|job| match job.state {
-                JobState::Retrying => Some(("Retries", job.until?)),
-                _ => Some(("The mock answers", Stage::answer_time(job)?)),
+                JobState::Retrying => Some((t!("Retries"), job.until?)),
+                _ => Some((t!("The mock answers"), Stage::answer_time(job)?)),
             });
             match (next, node.kind) {
                 (Some((what, at)), _) => format!("{what} {}", words::relative(at, now)),
-                (_, Kind::Task) => "Awaits a person".into(),
-                (_, Kind::Invoke | Kind::Function) => "Awaits an answer".into(),
-                (_, Kind::Call) => format!("Awaits process {}", node.text("process")),
+                (_, Kind::Task) => t!("Awaits a person").into(),
+                (_, Kind::Invoke | Kind::Function) => t!("Awaits an answer").into(),
+                (_, Kind::Call) => t!("Awaits process {0}", node.text("process")),
                 _ if !node.text("message").is_empty() => {
-                    format!("Awaits message {}", node.text("message"))
+                    t!("Awaits message {0}", node.text("message"))
                 }
                 _ if !node.text("signal").is_empty() => {
-                    format!("Awaits signal {}", node.text("signal"))
+                    t!("Awaits signal {0}", node.text("signal"))
                 }
                 _ => match node.fields["condition"]["when"].as_str() {
-                    Some(condition) => format!("Awaits {condition}"),
-                    None => "Awaits its event".into(),
+                    Some(condition) => t!("Awaits {0}", condition),
+                    None => t!("Awaits its event").into(),
                 },
             }
         }

@@ -15,6 +15,7 @@ use super::payload::{self, Input};
 use super::{Run, facts, words, work};
 use crate::document::{Document, Key, Kind, Node};
 use crate::inspector::text::iso_duration;
+use crate::language::{self, t, translate};
 use crate::widgets::{choice, div, dynamic, element, nothing, span};
 
 const MOST_TOPICS: usize = 50;
@@ -101,26 +102,26 @@ pub fn view(run: Run) -> AnyView {
             .get()
             .into_iter()
             .map(|(topic, key)| row(run, topic, key));
-        facts::facts("Service mocks".into(), rows.collect())
+        facts::facts(t!("Service mocks").into(), rows.collect())
     })
 }
 
 /// Such as "Fails 2 times, after 5 seconds".
 fn summary(mock: Option<&Mock>) -> String {
     let Some(mock) = mock else {
-        return "By hand".into();
+        return t!("By hand").into();
     };
     let what = match (&mock.error, mock.failures, &mock.fault) {
-        (Some(_), Some(failures), _) => format!(
-            "Fails {}",
-            crate::document::count(failures.get() as usize, "time")
+        (Some(_), Some(failures), _) => t!(
+            "Fails {0}",
+            crate::document::count(failures.get() as usize, t!("time"))
         ),
-        (Some(_), ..) => "Always fails".into(),
-        (.., Some(fault)) => format!("Raises {}", words::fault_name(&fault.name)),
-        _ => "Returns".into(),
+        (Some(_), ..) => t!("Always fails").into(),
+        (.., Some(fault)) => t!("Raises {0}", words::fault_name(&fault.name)),
+        _ => t!("Returns").into(),
     };
     match &mock.delay {
-        Some(delay) => format!("{what}, after {}", delay.describe()),
+        Some(delay) => t!("{0}, after {1}", what, language::period(delay)),
         None => what,
     }
 }
@@ -131,7 +132,7 @@ fn row(run: Run, topic: Text, key: Key) -> AnyView {
         Some(node) => ("name", document.title(node)),
         None => ("name code", topic.to_string()),
     };
-    let (label, name) = (format!("Mock {name}"), span(class, name));
+    let (label, name) = (t!("Mock {0}", name), span(class, name));
     let topic = StoredValue::new(topic);
     let mock = Memo::new(move |_| {
         run.snapshot
@@ -145,6 +146,7 @@ fn row(run: Run, topic: Text, key: Key) -> AnyView {
     let chosen = RwSignal::new(None);
     let way = Memo::new(move |_| chosen.get().unwrap_or_else(|| Way::of(mock.get().as_ref())));
     let ways = Way::ALL.map(|(one, label)| {
+        let label = translate(label);
         let choose = move || {
             chosen.set(Some(one).filter(|_| one != Way::ByHand));
             if one == Way::ByHand {
@@ -209,9 +211,9 @@ fn editor(
     };
     let mut inputs = vec![input(
         "delay",
-        "Delay",
+        t!("Delay"),
         mock.delay.as_ref().map(Period::describe),
-        "Such as 5 minutes",
+        t!("Such as 5 minutes"),
     )];
     let fault = mock.fault.as_ref();
     let mut undeclared = Vec::new();
@@ -219,7 +221,7 @@ fn editor(
         Way::Faults => undeclared.extend([
             input(
                 "name",
-                "Fault name",
+                t!("Fault name"),
                 Some(
                     fault
                         .map_or(work::handled_fault(document, node), |it| &it.name)
@@ -229,7 +231,7 @@ fn editor(
             ),
             input(
                 "message",
-                "Reason",
+                t!("Reason"),
                 fault
                     .and_then(|it| it.message.as_deref())
                     .map(str::to_owned),
@@ -239,15 +241,15 @@ fn editor(
         Way::Fails => inputs.extend([
             input(
                 "message",
-                "Reason",
+                t!("Reason"),
                 Some(mock.error.as_deref().unwrap_or("It did not work").into()),
                 "",
             ),
             input(
                 "failures",
-                "Failures",
+                t!("Failures"),
                 mock.failures.map(|count| count.to_string()),
-                "Every attempt",
+                t!("Every attempt"),
             ),
         ]),
         _ => {}
@@ -263,7 +265,7 @@ fn editor(
         let (mut read, mut others) =
             payload::arriving(document, node, "result", &Map::default(), &[]);
         payload::fill(&mut read, &mut others, &mock.data);
-        content.extend(work::free_inputs(result, "Result", (read, others)));
+        content.extend(work::free_inputs(result, t!("Result"), (read, others)));
     }
     let apply = move || {
         let Some((value, data)) = form.value().zip(result.value()) else {
@@ -286,7 +288,7 @@ fn editor(
             );
         }
     };
-    form.view(content, "Apply", Vec::new(), Arc::new(apply))
+    form.view(content, t!("Apply"), Vec::new(), Arc::new(apply))
 }
 
 fn read(
@@ -303,19 +305,20 @@ fn read(
         let delay = Period::parse(&iso_duration(&text).unwrap_or(text.to_string())).ok();
         let delay =
             delay.filter(|delay| (0..=365 * words::DAY).contains(&delay.approximate_millis()));
-        mock.delay =
-            Some(delay.ok_or("The delay is a duration of up to a year, such as 5 minutes.")?);
+        mock.delay = Some(delay.ok_or(t!(
+            "The delay is a duration of up to a year, such as 5 minutes."
+        ))?);
     }
     if let Some(text) = payload::text(value, "failures") {
         mock.failures = Some(
             text.trim()
                 .parse()
-                .map_err(|_| "Failures are a whole number from 1.")?,
+                .map_err(|_| t!("Failures are a whole number from 1."))?,
         );
     }
     let fault = declared.unwrap_or_else(|| work::fault(value));
     match way {
-        Way::Faults if fault.name.is_empty() => return Err("A fault needs a name."),
+        Way::Faults if fault.name.is_empty() => return Err(t!("A fault needs a name.")),
         Way::Faults => mock.fault = Some(fault),
         Way::Fails => {
             mock.error = Some(fault.message.unwrap_or_default());

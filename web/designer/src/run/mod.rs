@@ -31,6 +31,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use tabane_runtime::{Id, Timestamp};
 
+use crate::language::t;
 use crate::parts::Purpose;
 use crate::widgets::{add_style, banner, button, dynamic, effect, nothing};
 use crate::{Mode, Panel, Studio, embedding, modes};
@@ -212,7 +213,7 @@ impl Run {
         let has_vanished = case.is_none() && self.selected.get_untracked().is_some();
         self.snapshot.set(Arc::new(snapshot));
         if has_vanished {
-            studio.tell("The instance is gone: runs were cleared, or its process keeps nothing of those that end.".into());
+            studio.tell(t!("The instance is gone: runs were cleared, or its process keeps nothing of those that end.").into());
             self.offer_start(false);
         }
     }
@@ -224,18 +225,22 @@ impl Run {
             };
             if self.driver.read_value().is_in_memory {
                 return banner(
-                    format!(
-                        "{trouble} Runs are kept in this tab's memory, and a reload loses them."
+                    t!(
+                        "{0} Runs are kept in this tab's memory, and a reload loses them.",
+                        trouble
                     ),
                     Vec::new(),
                 );
             }
             let actions = vec![
-                button("", "Clear runs", move || self.offer_clearing()),
-                button("", "Go on in memory", move || self.go_on_in_memory()),
+                button("", t!("Clear runs"), move || self.offer_clearing()),
+                button("", t!("Go on in memory"), move || self.go_on_in_memory()),
             ];
             banner(
-                format!("{trouble} The last step was not stored. The draft is unchanged."),
+                t!(
+                    "{0} The last step was not stored. The draft is unchanged.",
+                    trouble
+                ),
                 actions,
             )
         })

@@ -10,6 +10,7 @@ use super::case::Case;
 use super::session::Aim;
 use super::snapshot::Snapshot;
 use super::{Run, clock, debugger, facts, instances, mocks, replay, start, tour, words, work};
+use crate::language::t;
 use crate::overlay::labelled_badge;
 use crate::widgets::{after_render, button, by_id, div, dynamic, element, heading, nothing, span};
 
@@ -70,10 +71,10 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
     let state = element(
         "output",
         "",
-        Some("Instance state".into()),
+        Some(t!("Instance state").into()),
         vec![match &case.past {
             Some(past) if past.number + 1 < case.span.end => {
-                labelled_badge(ActivityState::Executing, "Running", None)
+                labelled_badge(ActivityState::Executing, t!("Running"), None)
             }
             _ => instances::badge(instance),
         }],
@@ -85,51 +86,54 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
     };
     let terminate = move || run.perform(None, step.clone(), Some(Aim::at(id, id.into())));
     let is_running = !instance.state.has_ended() && case.past.is_none();
-    top.extend(is_running.then(|| button("", "Terminate", terminate)));
+    top.extend(is_running.then(|| button("", t!("Terminate"), terminate)));
     let life = match instance
         .ended_at
         .map(|end| words::duration(end.millis() - instance.started_at.millis()))
     {
-        Some(Some(took)) if case.past.is_none() => format!("Took {took}"),
-        _ => format!("Started {}", words::time(instance.started_at)),
+        Some(Some(took)) if case.past.is_none() => t!("Took {0}", took),
+        _ => t!("Started {0}", words::time(instance.started_at)),
     };
     let mut parts = vec![div("header", top), span("hint", life)];
     parts.extend(instance.fault.as_ref().map(|fault| {
         span(
             "refusal",
-            format!("No handler took the fault {}.", words::fault(fault)),
+            t!("No handler took the fault {0}.", words::fault(fault)),
         )
     }));
     parts.extend(
         instance
             .reason
             .as_ref()
-            .map(|reason| span("description", format!("Reason: {reason}"))),
+            .map(|reason| span("description", t!("Reason: {0}", reason))),
     );
     let root = case.document.root();
     if !case.is_draft {
         let is_earlier = root.id() == run.studio.draft().root().id();
         let text = if is_earlier {
-            format!(
-                "It runs version {}, and is drawn as that was. The draft has changed since.",
+            t!(
+                "It runs version {0}, and is drawn as that was. The draft has changed since.",
                 instance.version
             )
         } else {
-            format!(
-                "It runs {}, which is drawn here in place of the draft.",
+            t!(
+                "It runs {0}, which is drawn here in place of the draft.",
                 case.document.title(root)
             )
         };
         let mut note = vec![span("", text)];
-        note.extend(
-            is_earlier.then(|| button("", "Replay on the draft", move || run.replay_instance(id))),
-        );
+        note.extend(is_earlier.then(|| {
+            button("", t!("Replay on the draft"), move || {
+                run.replay_instance(id)
+            })
+        }));
         parts.push(div("aside", note));
     }
     if !matches!(root.text("history"), "" | "full") {
         parts.push(span(
             "aside",
-            "This process keeps no history of its steps, so only those under way are shown.".into(),
+            t!("This process keeps no history of its steps, so only those under way are shown.")
+                .into(),
         ));
     }
     let called = snapshot
@@ -137,14 +141,15 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
         .iter()
         .filter(|other| other.parent == Some(id) && !other.state.has_ended());
     let related = [
-        ("Called by", instance.parent),
-        ("Travels with", instance.carrier),
-        ("Goes on as", instance.successor),
+        (t!("Called by"), instance.parent),
+        (t!("Travels with"), instance.carrier),
+        (t!("Goes on as"), instance.successor),
     ];
-    for (relation, other) in related
-        .into_iter()
-        .chain(called.take(5).map(|child| ("Waits for", Some(child.id))))
-    {
+    for (relation, other) in related.into_iter().chain(
+        called
+            .take(5)
+            .map(|child| (t!("Waits for"), Some(child.id))),
+    ) {
         parts.extend(other.map(|other| {
             div(
                 "buttons",

@@ -7,6 +7,7 @@ use tabane_runtime::{Map, Text, Value};
 
 use crate::document::{Document, Node};
 pub use crate::form::Input;
+use crate::language::t;
 
 /// A field of a form's value, unless it is blank.
 pub fn text(value: &Value, field: &str) -> Option<Text> {
@@ -62,7 +63,7 @@ pub fn variables(document: &Document, node: &Node, current: &Map) -> Vec<Input> 
                     .as_bool()
                     .filter(|_| input.value_type == ValueType::Boolean)
                 {
-                    Some(is_set) => format!("Stays {}", if is_set { "Yes" } else { "No" }),
+                    Some(is_set) => t!("Stays {0}", if is_set { t!("Yes") } else { t!("No") }),
                     None => super::words::value(document, value),
                 };
             }

@@ -16,6 +16,7 @@ use super::session::Session;
 use super::snapshot::PAGE;
 use super::{Run, words};
 use crate::document::{Document, capitalize, count};
+use crate::language::t;
 use crate::overlay::labelled_badge;
 use crate::studio::Notice;
 use crate::widgets::{button, div, dynamic, element, heading, icon_button, nothing, prose, span};
@@ -56,7 +57,7 @@ async fn faithful(session: &Session, id: Id) -> Result<Recording> {
     match recording.caveat {
         Some(caveat) => Err(Error::new(
             ErrorCode::InvalidState,
-            format!("this run cannot be replayed: {caveat}"),
+            t!("this run cannot be replayed: {0}", caveat),
         )),
         None => Ok(recording),
     }
@@ -74,9 +75,10 @@ impl Run {
             let name = format!("{}{EXTENSION}", definitions[0].0);
             crate::files::download(&name, &scenario.to_json());
             self.studio.tell(match caveat {
-                Some(caveat) => format!("Saved {name}, which differs from this run: {caveat}."),
-                None => format!(
-                    "Saved {name}. Keep it beside {} for “tabane test”.",
+                Some(caveat) => t!("Saved {0}, which differs from this run: {1}.", name, caveat),
+                None => t!(
+                    "Saved {0}. Keep it beside {1} for “tabane test”.",
+                    name,
                     scenario.definitions.join(" and ")
                 ),
             });
@@ -86,7 +88,7 @@ impl Run {
 
     /// Does to the draft what was done to an instance.
     pub(super) fn replay_instance(self, id: Id) {
-        let title = format!("Replay of {}", self.snapshot.read_untracked().name(id));
+        let title = t!("Replay of {0}", self.snapshot.read_untracked().name(id));
         self.unless_broken(async move |session| {
             let Recording {
                 scenario,
@@ -118,11 +120,11 @@ impl Run {
                 let details = problems.iter().map(|problem| {
                     let place = problem
                         .position
-                        .map(|at| format!("Line {}, column {}: ", at.line, at.column));
+                        .map(|at| t!("Line {0}, column {1}: ", at.line, at.column));
                     let advice = problem.suggestion.as_deref().unwrap_or_default();
                     format!("{}{}. {advice}", place.unwrap_or_default(), problem.message)
                 });
-                let (text, details) = (format!("{name} cannot be opened."), details.collect());
+                let (text, details) = (t!("{0} cannot be opened.", name), details.collect());
                 return self.studio.notice.set(Some(Notice {
                     text,
                     details,
@@ -148,7 +150,7 @@ impl Run {
 
     /// Copies an instance as it was after a commit, so that it can be given other inputs.
     pub(super) fn branch_off(self, id: Id, commit: u32, at: Timestamp) {
-        let title = format!("A copy of {}", self.snapshot.read_untracked().name(id));
+        let title = t!("A copy of {0}", self.snapshot.read_untracked().name(id));
         self.act(None, async move |session| {
             let Recording {
                 scenario,
@@ -189,9 +191,12 @@ impl Run {
         replay.divergences = player.play(&replay.scenario.steps).await?;
         if let Some(coverage) = player.coverage().last() {
             let (activities, branches) = (coverage.activities(), coverage.branches());
-            replay.coverage = format!(
-                "It reached {} of {} activities and {} of {} branches.",
-                activities.covered, activities.total, branches.covered, branches.total
+            replay.coverage = t!(
+                "It reached {0} of {1} activities and {2} of {3} branches.",
+                activities.covered,
+                activities.total,
+                branches.covered,
+                branches.total
             );
         }
         self.enter(player, replay);
@@ -269,13 +274,12 @@ pub fn offer(run: Run) -> AnyView {
         let content = vec![
             span(
                 "",
-                format!(
-                    "The draft has changed since {name} ran. See whether its inputs still lead the same way."
+                t!(
+                    "The draft has changed since {0} ran. See whether its inputs still lead the same way.",
+                    name
                 ),
             ),
-            button("", format!("Replay {name}"), move || {
-                run.replay_instance(id)
-            }),
+            button("", t!("Replay {0}", name), move || run.replay_instance(id)),
         ];
         div("aside", content)
     })
@@ -293,7 +297,7 @@ pub fn report(run: Run) -> AnyView {
         };
         let header = vec![
             heading(replay.title.clone()),
-            icon_button("close", "Back to my runs", close),
+            icon_button("close", t!("Back to my runs"), close),
         ];
         let mut parts = vec![div("header", header)];
         let inputs = replay.scenario.steps.len();
@@ -301,30 +305,30 @@ pub fn report(run: Run) -> AnyView {
             _ if !replay.is_checked() => None,
             Some(first) => Some((
                 ActivityState::Faulted,
-                "Diverged",
-                format!("at input {} of {}", first.step, inputs),
+                t!("Diverged"),
+                t!("at input {0} of {1}", first.step, inputs),
             )),
             None => Some((
                 ActivityState::Completed,
-                "As expected",
-                format!("in all {}", count(inputs, "input")),
+                t!("As expected"),
+                t!("in all {0}", count(inputs, t!("input"))),
             )),
         };
         parts.extend(verdict.map(|(look, word, detail)| {
             let content = vec![labelled_badge(look, word, None), span("", detail)];
-            element("output", "buttons", Some("Verdict".into()), content)
+            element("output", "buttons", Some(t!("Verdict").into()), content)
         }));
         let draft = run.studio.draft();
         let shown = replay.divergences.iter().take(MOST_SHOWN);
         parts.extend(shown.map(|found| divergence(run, &draft, found)));
         let more = replay.divergences.len().saturating_sub(MOST_SHOWN);
-        parts.extend((more > 0).then(|| span("hint", format!("And {more} more."))));
-        let note = format!(
-            "{} It is apart from your runs, and a reload discards it.",
+        parts.extend((more > 0).then(|| span("hint", t!("And {0} more.", more))));
+        let note = t!(
+            "{0} It is apart from your runs, and a reload discards it.",
             replay.coverage
         );
         parts.push(span("hint", note));
-        element("section", "work replay", Some("Replay".into()), parts)
+        element("section", "work replay", Some(t!("Replay").into()), parts)
     })
 }
 
@@ -352,7 +356,7 @@ fn divergence(run: Run, draft: &Document, found: &Divergence) -> AnyView {
         };
         parts.push(div(
             "buttons",
-            vec![button("", "Show in the timeline", show)],
+            vec![button("", t!("Show in the timeline"), show)],
         ));
     }
     div("divergence", parts)

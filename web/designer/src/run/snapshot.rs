@@ -9,6 +9,7 @@ use super::Run;
 use super::case::Case;
 use super::inbox::Inbox;
 use super::session::Session;
+use crate::language::t;
 
 /// The last two pages of instances are listed.
 pub const PAGE: u32 = 250;
@@ -29,8 +30,8 @@ impl Snapshot {
     /// Instances are called by their place in the order of starts.
     pub fn name(&self, id: Id) -> String {
         match self.instances.iter().position(|instance| instance.id == id) {
-            Some(index) => format!("Instance {}", self.unlisted + index + 1),
-            None => "An earlier instance".into(),
+            Some(index) => t!("Instance {0}", self.unlisted + index + 1),
+            None => t!("An earlier instance").into(),
         }
     }
 

@@ -17,6 +17,7 @@ use super::session::Session;
 use super::snapshot::Snapshot;
 use super::{Run, work};
 use crate::document::{Document, Kind, Node, Slot};
+use crate::language::t;
 use crate::picker::Choice;
 use crate::problems::{self, Problems};
 use crate::widgets::{button, div, heading, span};
@@ -185,30 +186,30 @@ impl Run {
         let choices = vec![
             Choice::new(
                 "delete",
-                "Delete all instances",
-                "The draft and the mocks stay. This cannot be undone.",
+                t!("Delete all instances"),
+                t!("The draft and the mocks stay. This cannot be undone."),
                 clear,
             ),
-            Choice::new("close", "Keep them", "", || ()),
+            Choice::new("close", t!("Keep them"), "", || ()),
         ];
-        self.studio.offer("Clear runs".into(), choices);
+        self.studio.offer(t!("Clear runs").into(), choices);
     }
 }
 
 pub fn view(run: Run, start: &Start) -> AnyView {
     let (studio, draft) = (run.studio, run.studio.draft());
-    let mut parts = vec![heading("New instance".into())];
+    let mut parts = vec![heading(t!("New instance").into())];
     match start {
         Start::Deploying => {}
         Start::HasErrors => parts.extend([
-            refused("The draft cannot run while it has errors."),
+            refused(t!("The draft cannot run while it has errors.")),
             problems::panel(studio),
         ]),
         Start::Refused(reason) => parts.extend([
-            refused(&format!("The draft cannot start: {reason}")),
+            refused(&t!("The draft cannot start: {0}", reason)),
             div(
                 "buttons",
-                vec![button("", "Try again", move || run.offer_start(true))],
+                vec![button("", t!("Try again"), move || run.offer_start(true))],
             ),
         ]),
         Start::Ready(fields) => {
@@ -229,7 +230,8 @@ pub fn view(run: Run, start: &Start) -> AnyView {
             if draft.root().fields["startTimers"].is_array() {
                 parts.push(span(
                     "hint",
-                    "Timers also start this process. Advance the clock to see them do so.".into(),
+                    t!("Timers also start this process. Advance the clock to see them do so.")
+                        .into(),
                 ));
             }
         }
@@ -251,10 +253,10 @@ fn start_form(run: Run, draft: &Document, fields: &[FormField]) -> AnyView {
     others.extend((draft.root().fields["open"] == true).then(Input::of_whole));
     let content = vec![
         form.inputs("inputs", inputs.chain(unmarked).collect()),
-        form.folded("Variables", others),
+        form.folded(t!("Variables"), others),
         naming.folded(
-            "More",
-            vec![Input::new("key", "Business key", ValueType::String)],
+            t!("More"),
+            vec![Input::new("key", t!("Business key"), ValueType::String)],
         ),
     ];
     let process = draft.root().id().to_owned();
@@ -268,10 +270,10 @@ fn start_form(run: Run, draft: &Document, fields: &[FormField]) -> AnyView {
             ..Step::default()
         });
     };
-    let form = form.view(content, "Start", Vec::new(), Arc::new(submit));
+    let form = form.view(content, t!("Start"), Vec::new(), Arc::new(submit));
     work::card(
         "process",
-        format!("Start {}", draft.title(draft.root())),
+        t!("Start {0}", draft.title(draft.root())),
         draft.title(draft.root()),
         vec![form],
     )

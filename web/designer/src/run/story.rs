@@ -8,6 +8,7 @@ use tabane_sim::scenario::{Change, Moment, Timeline};
 
 use super::words;
 use crate::document::{Document, Key};
+use crate::language::t;
 
 const MOST_CHANGES: usize = 12;
 
@@ -42,7 +43,7 @@ impl Line {
             .map(|it| change(document, it))
             .collect();
         let more = moment.changes.len() - changes.len();
-        changes.extend((more > 0).then(|| format!("{more} more")));
+        changes.extend((more > 0).then(|| t!("{0} more", more)));
         Some(Self {
             number,
             at: moment.at,
@@ -83,26 +84,26 @@ fn change(
 
 fn happening(moment: &Moment) -> String {
     let Some(event) = &moment.event else {
-        return "set variables".into();
+        return t!("set variables").into();
     };
     match event {
         HistoryEvent::Instance(note) => about_instance(note),
         HistoryEvent::Activity(run) => about_activity(run, moment.at),
-        HistoryEvent::Link { value, .. } => format!("is {value}"),
-        HistoryEvent::Edge { .. } => "was taken".into(),
-        HistoryEvent::Correlation { set, key, .. } => format!("holds the key {key} of {set}"),
-        HistoryEvent::Fault { fault, .. } => format!("raised the fault {}", words::fault(fault)),
+        HistoryEvent::Link { value, .. } => t!("is {0}", value),
+        HistoryEvent::Edge { .. } => t!("was taken").into(),
+        HistoryEvent::Correlation { set, key, .. } => t!("holds the key {0} of {1}", key, set),
+        HistoryEvent::Fault { fault, .. } => t!("raised the fault {0}", words::fault(fault)),
         HistoryEvent::Task(note) => match note.action {
-            TaskAction::Offered => "is no longer held back",
-            TaskAction::Joined => "has one more in its batch",
-            TaskAction::Left => "has one fewer in its batch",
-            TaskAction::Claimed => "was claimed",
-            _ => "was changed",
+            TaskAction::Offered => t!("is no longer held back"),
+            TaskAction::Joined => t!("has one more in its batch"),
+            TaskAction::Left => t!("has one fewer in its batch"),
+            TaskAction::Claimed => t!("was claimed"),
+            _ => t!("was changed"),
         }
         .into(),
-        HistoryEvent::Job(note) => format!("failed an attempt: {}", note.error),
-        HistoryEvent::Message(note) => format!("received {}", note.name),
-        _ => "was changed".into(),
+        HistoryEvent::Job(note) => t!("failed an attempt: {0}", note.error),
+        HistoryEvent::Message(note) => t!("received {0}", note.name),
+        _ => t!("was changed").into(),
     }
 }
 
@@ -110,19 +111,17 @@ fn about_activity(run: &ActivityInstance, at: Timestamp) -> String {
     let took = run
         .started_at
         .and_then(|start| words::duration(at.millis() - start.millis()));
-    let took = took
-        .map(|took| format!(" after {took}"))
-        .unwrap_or_default();
+    let took = took.map(|took| t!(" after {0}", took)).unwrap_or_default();
     match (run.state, run.kind) {
-        (ActivityState::Omitted, _) => "was skipped".into(),
-        (ActivityState::Faulting, _) => "is handling the fault".into(),
-        (ActivityState::Canceled, _) => format!("was canceled{took}"),
-        (ActivityState::Completed, _) => format!("completed{took}"),
-        (_, "task") => "waits for a person".into(),
-        (_, "invoke") => "called its service".into(),
-        (_, "receive" | "wait" | "pick") => "began to wait".into(),
-        (_, "onTimer") => "fired".into(),
-        _ => "started".into(),
+        (ActivityState::Omitted, _) => t!("was skipped").into(),
+        (ActivityState::Faulting, _) => t!("is handling the fault").into(),
+        (ActivityState::Canceled, _) => t!("was canceled{0}", took),
+        (ActivityState::Completed, _) => t!("completed{0}", took),
+        (_, "task") => t!("waits for a person").into(),
+        (_, "invoke") => t!("called its service").into(),
+        (_, "receive" | "wait" | "pick") => t!("began to wait").into(),
+        (_, "onTimer") => t!("fired").into(),
+        _ => t!("started").into(),
     }
 }
 
@@ -131,17 +130,17 @@ fn about_instance(note: &InstanceNote) -> String {
     match note.action {
         InstanceAction::Failed => {
             let cause = detail.split_once(": ").map_or(detail, |(_, cause)| cause);
-            return format!("stopped with an incident: {cause}");
+            return t!("stopped with an incident: {0}", cause);
         }
-        InstanceAction::Ended if !detail.is_empty() => return format!("ended: {detail}"),
-        InstanceAction::Started => "started",
-        InstanceAction::Ended => "ended",
-        InstanceAction::Retried => "was retried",
-        InstanceAction::Skipped => "was skipped by hand",
-        InstanceAction::TakenOut => "was taken out of its batch",
-        InstanceAction::Merged => "merged into a batch",
-        InstanceAction::Succeeded => "goes on as another instance",
-        _ => "was changed by an operator",
+        InstanceAction::Ended if !detail.is_empty() => return t!("ended: {0}", detail),
+        InstanceAction::Started => t!("started"),
+        InstanceAction::Ended => t!("ended"),
+        InstanceAction::Retried => t!("was retried"),
+        InstanceAction::Skipped => t!("was skipped by hand"),
+        InstanceAction::TakenOut => t!("was taken out of its batch"),
+        InstanceAction::Merged => t!("merged into a batch"),
+        InstanceAction::Succeeded => t!("goes on as another instance"),
+        _ => t!("was changed by an operator"),
     }
     .into()
 }

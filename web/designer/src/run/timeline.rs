@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use super::case::Case;
 use super::story::Line;
 use super::{Run, instances, words};
+use crate::language::t;
 use crate::widgets::{
     after_render, any_button, div, dynamic, effect, element, heading, icon, nothing,
     scroll_to_show, span,
@@ -62,36 +63,36 @@ pub fn panel(run: Run) -> AnyView {
         }
     };
     let slider = view! {
-        <input type="range" aria-label="Step" min=move || part(0) max=move || part(2) prop:value=move || part(1)
+        <input type="range" aria-label=t!("Step") min=move || part(0) max=move || part(2) prop:value=move || part(1)
             disabled=move || is_empty.get() on:input=slide />
     };
     let counter = dynamic(move || match position.get() {
-        Some((_, shown, last)) => span("hint", format!("Step {} of {}", shown + 1, last + 1)),
-        None => span("hint", "Nothing yet".into()),
+        Some((_, shown, last)) => span("hint", t!("Step {0} of {1}", shown + 1, last + 1)),
+        None => span("hint", t!("Nothing yet").into()),
     });
     let save = move || _ = run.selected.get_untracked().map(|id| run.save_scenario(id));
     let no_instance = Memo::new(move |_| run.selected.get().is_none());
     let header = vec![
-        heading("Timeline".into()),
+        heading(t!("Timeline").into()),
         any_button(
             "back",
-            "Step back".into(),
+            t!("Step back").into(),
             false,
             Some(is_first),
             Arc::new(move || run.step_by(-1)),
         ),
         any_button(
             "forward",
-            "Step forward".into(),
+            t!("Step forward").into(),
             false,
             Some(is_present),
             Arc::new(move || run.step_by(1)),
         ),
         slider.into_any(),
-        element("output", "", Some("Position".into()), vec![counter]),
+        element("output", "", Some(t!("Position").into()), vec![counter]),
         any_button(
             "save",
-            "Save scenario".into(),
+            t!("Save scenario").into(),
             true,
             Some(no_instance),
             Arc::new(save),
@@ -141,7 +142,7 @@ fn row(run: Run, case: &Case, index: usize) -> AnyView {
         .read()
         .as_ref()
         .is_some_and(|replay| replay.diverges_at(case.instance.id, number));
-    words.extend(has_diverged.then(|| span("flag", "Diverges here".into())));
+    words.extend(has_diverged.then(|| span("flag", t!("Diverges here").into())));
     let content = vec![
         span(
             if is_repeat && number != shown {

@@ -8,6 +8,7 @@ use super::case::Case;
 use super::session::Aim;
 use super::snapshot::Snapshot;
 use super::{Run, words};
+use crate::language::t;
 use crate::widgets::{button, div, nothing, span};
 
 const STEPS: &str = r#"[
@@ -52,18 +53,22 @@ pub fn tip(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
     let is_early = now.millis() - case.instance.started_at.millis() < 2 * words::DAY;
     let text = match case.instance.state.has_ended() {
         true => {
-            "Step back through the timeline to see how it went. Then ask Capacity whether the team can cope with many such claims."
+            t!(
+                "Step back through the timeline to see how it went. Then ask Capacity whether the team can cope with many such claims."
+            )
         }
-        _ if waits_at("escalate") => "Two days have passed, so a director chases the approval.",
+        _ if waits_at("escalate") => t!("Two days have passed, so a director chases the approval."),
         _ if waits_at("managerApproval") && is_early => {
-            "The claim is with the managers. Approve it, or let it lie."
+            t!("The claim is with the managers. Approve it, or let it lie.")
         }
-        _ if waits_at("financeApproval") => "Finance has to approve it too. The timeline says why.",
+        _ if waits_at("financeApproval") => {
+            t!("Finance has to approve it too. The timeline says why.")
+        }
         _ => return nothing(),
     };
     let mut content = vec![span("", text.into())];
     let skip = move || run.advance(now.plus_millis(2 * words::DAY));
     let can_skip = is_early && !case.instance.state.has_ended();
-    content.extend(can_skip.then(|| button("wait", "Skip two days", skip)));
+    content.extend(can_skip.then(|| button("wait", t!("Skip two days"), skip)));
     div("aside", content)
 }

@@ -5,6 +5,7 @@ use tabane_runtime::{Fault, Map, Period, Timestamp, Value};
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::document::{Document, Node};
+use crate::language::{self, t};
 
 pub const HOUR: i64 = 3_600_000;
 pub const DAY: i64 = 24 * HOUR;
@@ -34,15 +35,15 @@ pub fn duration(millis: i64) -> Option<String> {
         _ => 1000,
     };
     let rounded = (millis + unit / 2) / unit * unit;
-    (rounded > 0).then(|| Period::from_millis(rounded).describe())
+    (rounded > 0).then(|| language::period(&Period::from_millis(rounded)))
 }
 
 /// Such as "in 2 days" or "1 hour ago".
 pub fn relative(at: Timestamp, now: Timestamp) -> String {
     match duration((at.millis() - now.millis()).abs()) {
-        None => "now".into(),
-        Some(length) if at > now => format!("in {length}"),
-        Some(length) => format!("{length} ago"),
+        None => t!("now").into(),
+        Some(length) if at > now => t!("in {0}", length),
+        Some(length) => t!("{0} ago", length),
     }
 }
 

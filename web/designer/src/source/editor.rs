@@ -14,6 +14,7 @@ use super::highlight;
 use crate::Studio;
 use crate::commands::shortcut;
 use crate::document::{Document, explain};
+use crate::language::t;
 use crate::widgets::{button, call, div, dynamic, effect, icon, nothing, on_window, prose, span};
 
 const LINE_HEIGHT: usize = 20;
@@ -235,7 +236,7 @@ impl Source {
                 <div class="lines" aria-hidden="true" style=offset>{lines}</div>
                 <textarea
                     class="whole-text"
-                    aria-label="Source"
+                    aria-label=t!("Source")
                     spellcheck="false"
                     wrap="off"
                     node_ref=self.element
@@ -262,16 +263,19 @@ impl Source {
         };
         let words = vec![
             prose(&explain(&error)),
-            span("hint", "The draft stays as it last could be read.".into()),
+            span(
+                "hint",
+                t!("The draft stays as it last could be read.").into(),
+            ),
         ];
         let mut parts = vec![icon("error"), div("text", words)];
         parts.extend(error.position.map(|at| {
-            button("", "Go there", move || {
+            button("", t!("Go there"), move || {
                 self.go_to(at);
                 self.studio.focus_centre();
             })
         }));
-        parts.push(button("", "Discard", discard));
+        parts.push(button("", t!("Discard"), discard));
         div("unread", parts)
     }
 }

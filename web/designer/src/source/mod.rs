@@ -8,6 +8,7 @@ use leptos::prelude::*;
 pub use editor::view as editor;
 
 use crate::Studio;
+use crate::language::t;
 use crate::parts::Extra;
 use crate::widgets::{div, dynamic, icon, nothing, span};
 
@@ -44,7 +45,10 @@ pub fn views(studio: Studio) -> [AnyView; 2] {
         .into_any()
     };
     let switch = dynamic(move || match studio.mode.read().editable {
-        true => div("views", vec![tab("Canvas", false), tab("Source", true)]),
+        true => div(
+            "views",
+            vec![tab(t!("Canvas"), false), tab(t!("Source"), true)],
+        ),
         false => nothing(),
     });
     let editor = dynamic(move || {

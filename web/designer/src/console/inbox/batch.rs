@@ -128,7 +128,7 @@ impl Members {
         let fields = Memo::new(move |_| fields(&self.details.read()));
         let most = RwSignal::new(ROWS_AT_ONCE);
         let titles = Signal::derive(move || {
-            let mut titles = vec![(t!("Case").to_owned(), "")];
+            let mut titles = vec![(t!("Request").to_owned(), "")];
             titles.extend(fields.read().iter().map(|name| (self.title(name), "")));
             titles.extend(self.is_row_by_row().then(|| (t!("Decision").into(), "own")));
             titles.extend((self.part != Part::Watch).then(|| (t!("Actions").into(), "controls")));

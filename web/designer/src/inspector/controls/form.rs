@@ -9,6 +9,7 @@ use super::{Control, control};
 use crate::document::humanize;
 use crate::inspector::fields::{Field, Fields};
 use crate::inspector::{selector, type_in_words};
+use crate::language::{t, translate};
 use crate::picker::{Choice, Reader};
 use crate::widgets::{button, div, dynamic, element, icon, nothing, span};
 
@@ -79,7 +80,7 @@ impl Control {
         let item = move |index: usize| {
             let (pointer, context) = (
                 format!("{}/{index}", self.pointer.read_value()),
-                format!("Form field {}", index + 1),
+                t!("Form field {0}", index + 1),
             );
             let field = Memo::new(move |_| self.value.read()[index].clone());
             let below = format!("{pointer}/");
@@ -94,7 +95,7 @@ impl Control {
                 let mark = has_problem.get().then(|| {
                     div(
                         "marks error",
-                        vec![icon("error"), span("unseen", "has problems".into())],
+                        vec![icon("error"), span("unseen", t!("has problems").into())],
                     )
                 });
                 [preview(&field.read())]
@@ -130,7 +131,7 @@ impl Control {
         };
         self.collection(
             Box::new(item),
-            button("plus", "Add form field", move || self.offer_fields()),
+            button("plus", t!("Add form field"), move || self.offer_fields()),
         )
     }
 
@@ -158,8 +159,8 @@ impl Control {
                     .as_str()
                     .map_or_else(|| humanize(variable.name), str::to_owned);
                 let field = json!({ "name": variable.name, "type": variable.settings["type"].as_str().unwrap_or("any"), "label": label });
-                let hint = format!(
-                    "{}, to the variable {}",
+                let hint = t!(
+                    "{0}, to the variable {1}",
                     type_in_words(&field),
                     variable.name
                 );
@@ -169,25 +170,25 @@ impl Control {
             }
         }
         let read = move |label: &str| {
-            let choice = |(words, kind): (&str, &str)| {
+            let choice = |(words, kind): (&'static str, &str)| {
                 let mut field = json!({ "type": kind, "label": label });
                 if words == "Choice" {
                     field["options"] = json!(["First", "Second"]);
                 }
                 Choice::new(
                     "plus",
-                    format!("{words}: {label}"),
-                    "With a new variable",
+                    format!("{}: {label}", translate(words)),
+                    t!("With a new variable"),
                     move || add(field.clone()),
                 )
             };
             KINDS.map(choice).into()
         };
         let reader = Reader {
-            help: "Choose a variable, or type the label of a new field.",
+            help: t!("Choose a variable, or type the label of a new field."),
             read: Arc::new(read),
             go_on: None,
         };
-        studio.offer_or_read("Add form field".into(), choices, Some(reader));
+        studio.offer_or_read(t!("Add form field").into(), choices, Some(reader));
     }
 }

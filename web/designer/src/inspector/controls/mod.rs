@@ -15,6 +15,7 @@ use super::fields::{Field, Format, Input};
 use super::{problems_at, text};
 use crate::Studio;
 use crate::document::{Document, Key, Role};
+use crate::language::{t, translate};
 use crate::widgets::{div, dynamic, nothing, span};
 pub use nested::push;
 use suggestions::Suggestions;
@@ -55,7 +56,7 @@ pub fn control(studio: Studio, key: Key, field: Field, base: &str, context: &str
         }),
         Input::Select(options) => control.choice(options),
         Input::Reference => control.reference(),
-        Input::List(noun, template, fields) => control.list(noun, template, fields),
+        Input::List(noun, template, fields) => control.list(translate(noun), template, fields),
         Input::Optional(template, fields) => control.optional(template, fields),
         Input::OneOf(forms) => control.one_of(forms),
         Input::Map => control.map(),
@@ -176,7 +177,7 @@ impl Control {
 
     fn labelled(self, class: &'static str, input: AnyView, refusal: AnyView) -> AnyView {
         let label =
-            view! { <label>{vec![span("caption", self.field.label.into()), input]}</label> }
+            view! { <label>{vec![span("caption", translate(self.field.label).into()), input]}</label> }
                 .into_any();
         view! { <div class=class data-field=self.place()>{vec![label, refusal, self.problems()]}</div> }.into_any()
     }
@@ -228,8 +229,11 @@ impl Control {
                 .history
                 .try_update_untracked(|history| history.end_typing());
             if let Some(Some(reason)) = refusal.try_get_untracked() {
-                self.studio
-                    .tell(format!("{} was not changed. {reason}", self.field.label));
+                self.studio.tell(t!(
+                    "{0} was not changed. {1}",
+                    translate(self.field.label),
+                    reason
+                ));
                 refusal.set(None);
                 typed.set(None);
             }
@@ -248,7 +252,7 @@ impl Control {
                 self.studio
                     .read(self.key, |document, node| document.title(node))
             }),
-            _ => self.field.hint.into(),
+            _ => translate(self.field.hint).into(),
         };
         // Expressions get a text area too, which grows to show all of a long one.
         let is_long = matches!(format, Format::Paragraph | Format::Lines | Format::Code);
@@ -264,7 +268,7 @@ impl Control {
                 },
             )
             .attr("rows", is_long.then_some("1"))
-            .attr("aria-label", self.name(self.field.label))
+            .attr("aria-label", self.name(translate(self.field.label)))
             .attr("aria-invalid", is_invalid)
             .attr("placeholder", hint)
             .attr("autocomplete", "off")
@@ -308,7 +312,7 @@ impl Control {
                     .is_some_and(|input| input.unchecked_ref::<HtmlInputElement>().checked()),
             )
         };
-        let input = view! { <input type="checkbox" aria-label=self.name(self.field.label) prop:checked=is_on on:change=on_change /> };
+        let input = view! { <input type="checkbox" aria-label=self.name(translate(self.field.label)) prop:checked=is_on on:change=on_change /> };
         self.labelled("field check", input.into_any(), nothing())
     }
 
@@ -325,7 +329,7 @@ impl Control {
         };
         let labels = Memo::new(move |_| options.read().0.clone());
         let input = view! {
-            <select aria-label=self.name(self.field.label) on:change=move |event| _ = event_target_value(&event).parse().map(&choose)>
+            <select aria-label=self.name(translate(self.field.label)) on:change=move |event| _ = event_target_value(&event).parse().map(&choose)>
                 {dynamic(move || labels.get().into_iter().enumerate().map(option).collect::<Vec<_>>().into_any())}
             </select>
         };
@@ -338,7 +342,10 @@ impl Control {
                 .iter()
                 .position(|(value, _)| self.value.read().as_str() == Some(value));
             (
-                options.iter().map(|(_, label)| (*label).into()).collect(),
+                options
+                    .iter()
+                    .map(|(_, label)| translate(label).into())
+                    .collect(),
                 chosen.unwrap_or(0),
             )
         });
@@ -364,14 +371,14 @@ impl Control {
                     .collect()
             });
             if !self.field.required {
-                targets.insert(0, (Value::Null, self.field.hint.into()));
+                targets.insert(0, (Value::Null, translate(self.field.hint).into()));
             }
             let current = self.value.get();
             if !targets.iter().any(|(id, _)| *id == current) {
                 let label = current
                     .as_str()
                     .filter(|id| !id.is_empty())
-                    .unwrap_or("Choose…")
+                    .unwrap_or(t!("Choose…"))
                     .to_owned();
                 targets.insert(0, (current, label));
             }

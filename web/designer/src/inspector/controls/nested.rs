@@ -10,6 +10,7 @@ use crate::Studio;
 use crate::document::{Key, Role, parse};
 use crate::inspector::fields::{Field, Fields, Format};
 use crate::inspector::{problems_at, selector};
+use crate::language::{t, translate};
 use crate::widgets::{button, div, dynamic, icon_button, nothing, span};
 
 /// Adds an item to the list at a pointer, and gives the item's pointer.
@@ -88,11 +89,18 @@ impl Control {
         };
         let shown = Memo::new(move |_| {
             (
-                forms.iter().map(|(label, ..)| (*label).into()).collect(),
+                forms
+                    .iter()
+                    .map(|(label, ..)| translate(label).into())
+                    .collect(),
                 chosen.get(),
             )
         });
-        let context = if is_inline { "" } else { self.field.label };
+        let context = if is_inline {
+            ""
+        } else {
+            translate(self.field.label)
+        };
         let inner = move || {
             div(
                 "nested",
@@ -125,7 +133,7 @@ impl Control {
             untrack(|| div("items", (0..length).map(&item).collect()))
         });
         let parts = vec![
-            span("caption", self.field.label.into()),
+            span("caption", translate(self.field.label).into()),
             self.problems(),
             items,
             add,
@@ -146,11 +154,11 @@ impl Control {
             self.write(items.into());
         };
         let up = (index > 0).then(|| {
-            icon_button("up", format!("Move {name} up"), move || {
+            icon_button("up", t!("Move {0} up", name), move || {
                 change(|items, index| items.swap(index - 1, index))
             })
         });
-        let remove = icon_button("close", format!("Remove {name}"), move || {
+        let remove = icon_button("close", t!("Remove {0}", name), move || {
             change(|items, index| _ = items.remove(index));
             // The button goes with its item, and the keyboard must not lose its place.
             self.studio
@@ -180,7 +188,7 @@ impl Control {
                     .collect(),
             )
         };
-        let add = button("plus", format!("Add {}", noun.to_lowercase()), move || {
+        let add = button("plus", t!("Add {0}", noun.to_lowercase()), move || {
             let added = push(self.studio, self.key, &self.pointer.get_value(), template);
             self.studio
                 .focus(&[&selector(self.key, &format!("{added}{}", fields[0].path))]);
@@ -197,7 +205,7 @@ impl Control {
                 .unwrap_or_default()
         };
         let entry = move |index: usize| {
-            let context = format!("{} field {}", self.context.read_value(), index + 1);
+            let context = t!("{0} field {1}", self.context.read_value(), index + 1);
             // Side 0 is the name, and side 1 the expression.
             let side = |side: usize, label: &'static str| {
                 let shown = Memo::new(move |_| {
@@ -217,7 +225,7 @@ impl Control {
                                 && name != pairs[index].0
                                 && entries().contains_key(&name) =>
                         {
-                            return Err("Another field has this name.".into());
+                            return Err(t!("Another field has this name.").into());
                         }
                         Value::String(name) if side == 0 => pairs[index].0 = name,
                         expression => pairs[index].1 = expression,
@@ -242,7 +250,7 @@ impl Control {
             };
             let remove = icon_button(
                 "close",
-                format!("Remove {}", context.to_lowercase()),
+                t!("Remove {0}", context.to_lowercase()),
                 move || {
                     self.write(Value::Object(
                         entries()
@@ -259,16 +267,16 @@ impl Control {
                 vec![
                     div(
                         "header",
-                        vec![span("caption", format!("Field {}", index + 1)), remove],
+                        vec![span("caption", t!("Field {0}", index + 1)), remove],
                     ),
-                    side(0, "Name"),
-                    side(1, "Value"),
+                    side(0, t!("Name")),
+                    side(1, t!("Value")),
                 ],
             )
         };
         let add = button(
             "plus",
-            format!("Add {} field", self.context.read_value().to_lowercase()),
+            t!("Add {0} field", self.context.read_value().to_lowercase()),
             move || {
                 let mut map = entries();
                 let name = (1..)

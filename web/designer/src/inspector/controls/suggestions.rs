@@ -8,6 +8,7 @@ use super::Control;
 use crate::commands::shortcut;
 use crate::document::Role;
 use crate::inspector::completion::{Completion, Suggestion, complete};
+use crate::language::t;
 use crate::widgets::{after_render, dynamic, nothing, scroll_to_show, span};
 
 const ROW_HEIGHT: i32 = 40;
@@ -158,7 +159,7 @@ impl Suggestions {
                 .enumerate()
                 .map(option)
                 .collect();
-            view! { <div class="suggestions" role="listbox" aria-label="Suggestions" tabindex="0" id=id.clone() on:mousedown=keep_focus>{options}</div> }.into_any()
+            view! { <div class="suggestions" role="listbox" aria-label=t!("Suggestions") tabindex="0" id=id.clone() on:mousedown=keep_focus>{options}</div> }.into_any()
         })
     }
 }

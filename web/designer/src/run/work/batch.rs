@@ -6,6 +6,7 @@ use tabane_runtime::tasks::Task;
 use tabane_runtime::{Text, WorkId};
 use tabane_sim::scenario::Step;
 
+use crate::language::t;
 use crate::overlay::meter;
 use crate::run::lights::batch_in_words;
 use crate::run::session::Aim;
@@ -26,8 +27,8 @@ pub fn view(
     let mut parts = Vec::new();
     if let Some(batch) = batch {
         let held = batch.held_until.map(|until| {
-            format!(
-                " · waits for more, and is offered {}",
+            t!(
+                " · waits for more, and is offered {0}",
                 snapshot.relative(until)
             )
         });
@@ -36,7 +37,7 @@ pub fn view(
             meter(size, batch.max),
             span(
                 "hint",
-                format!("Key {}{}", batch.key, held.unwrap_or_default()),
+                t!("Key {0}{1}", batch.key, held.unwrap_or_default()),
             ),
         ]);
     }
@@ -54,7 +55,7 @@ pub fn view(
             span("", name.clone()),
             span("hint", words::input(&run.studio.current(), &view.input)),
         ];
-        row.extend((size > 1).then(|| button("", "Take out", take_out)));
+        row.extend((size > 1).then(|| button("", t!("Take out"), take_out)));
         element("li", "", Some(name), row)
     };
     if members.is_empty() && batch.is_none() {
@@ -63,13 +64,13 @@ pub fn view(
     parts.push(element(
         "ul",
         "",
-        Some("Members".into()),
+        Some(t!("Members").into()),
         members.iter().take(MOST_MEMBERS).map(member).collect(),
     ));
     if members.len() > MOST_MEMBERS {
         parts.push(span(
             "hint",
-            format!("And {} more", members.len() - MOST_MEMBERS),
+            t!("And {0} more", members.len() - MOST_MEMBERS),
         ));
     }
     div("batch", parts)
@@ -94,8 +95,8 @@ pub fn claim(run: Run, task: &Task) -> AnyView {
     div(
         "buttons",
         vec![
-            button("", "Claim", action),
-            span("hint", "Nothing joins a claimed batch.".into()),
+            button("", t!("Claim"), action),
+            span("hint", t!("Nothing joins a claimed batch.").into()),
         ],
     )
 }

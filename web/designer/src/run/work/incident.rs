@@ -8,6 +8,7 @@ use tabane_sim::scenario::Step;
 
 use super::card;
 use crate::document::Node;
+use crate::language::t;
 use crate::run::case::Case;
 use crate::run::form::{Form, refused};
 use crate::run::session::Aim;
@@ -18,7 +19,7 @@ pub fn incident(run: Run, case: &Case, node: &Node, incident: &Incident) -> AnyV
     let (aim, form) = (Aim::at(case.instance.id, incident.id), Form::new(run));
     let activity = StoredValue::new(incident.activity.clone());
     let content = vec![form.folded(
-        "Change variables",
+        t!("Change variables"),
         payload::variables(&case.document, node, &case.instance.variables),
     )];
     let repair = move |skips: bool| {
@@ -30,10 +31,11 @@ pub fn incident(run: Run, case: &Case, node: &Node, incident: &Incident) -> AnyV
         });
     };
     let skip = Vec::from_iter(
-        (node.key != case.document.root().key).then(|| button("", "Skip", move || repair(true))),
+        (node.key != case.document.root().key)
+            .then(|| button("", t!("Skip"), move || repair(true))),
     );
-    let title = format!("Incident in {}", case.document.title(node));
-    let form = form.view(content, "Retry", skip, Arc::new(move || repair(false)));
+    let title = t!("Incident in {0}", case.document.title(node));
+    let form = form.view(content, t!("Retry"), skip, Arc::new(move || repair(false)));
     card(
         "warning",
         title.clone(),

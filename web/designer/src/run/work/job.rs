@@ -10,6 +10,7 @@ use tabane_sim::scenario::{Mock, Stage, Step};
 
 use super::{activity_card, batch, free_inputs};
 use crate::document::{Document, Node};
+use crate::language::t;
 use crate::run::case::Case;
 use crate::run::faults::Declared;
 use crate::run::form::{Form, fold};
@@ -21,7 +22,7 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
     let (id, form) = (assignment.job.id, Form::new(run));
     let service = match mocks::is_for_itself(&case.document, node) {
         true => case.document.detail(node),
-        false => format!("Service {}", assignment.job.topic),
+        false => t!("Service {0}", assignment.job.topic),
     };
     let status = dynamic(move || {
         let snapshot = run.snapshot.get();
@@ -35,18 +36,18 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
         };
         let attempt = match job.until.filter(|_| job.state == JobState::Retrying) {
             Some(until) => format!(" · attempt {} {}", job.attempt, snapshot.relative(until)),
-            None if job.attempt > 1 => format!(" · attempt {}", job.attempt),
+            None if job.attempt > 1 => t!(" · attempt {0}", job.attempt),
             None => String::new(),
         };
-        let mocked = Stage::answer_time(job)
-            .map(|at| format!(" · the mock answers {}", snapshot.relative(at)));
+        let mocked =
+            Stage::answer_time(job).map(|at| t!(" · the mock answers {0}", snapshot.relative(at)));
         let attempt = attempt + &mocked.unwrap_or_default();
         div(
             "status",
             vec![
                 span("hint", format!("{service}{attempt}")),
                 job.last_error.as_ref().map_or_else(nothing, |error| {
-                    span("refusal", format!("Last failure: {error}"))
+                    span("refusal", t!("Last failure: {0}", error))
                 }),
                 batch::view(
                     run,
@@ -61,7 +62,7 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
     });
     let mut content = free_inputs(
         form,
-        "Result",
+        t!("Result"),
         payload::arriving(
             &case.document,
             node,
@@ -72,7 +73,7 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
     );
     let given = words::input(&case.document, &assignment.input);
     if assignment.job.batch.is_none() && !given.is_empty() {
-        content.insert(0, span("hint", format!("Given {given}")));
+        content.insert(0, span("hint", t!("Given {0}", given)));
     }
     let (activity, topic) = (
         assignment.job.activity.clone(),
@@ -86,7 +87,7 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
             ..Step::default()
         });
     };
-    let always = button("", "Always answer so", move || {
+    let always = button("", t!("Always answer so"), move || {
         form.send(None, &|data| Step {
             mocks: [(
                 topic.clone(),
@@ -99,8 +100,8 @@ pub fn job(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
             ..Step::default()
         });
     });
-    let form = form.view(content, "Answer", vec![always], Arc::new(answer));
-    activity_card(case, node, vec![status, form, fold("Fail", failure)])
+    let form = form.view(content, t!("Answer"), vec![always], Arc::new(answer));
+    activity_card(case, node, vec![status, form, fold(t!("Fail"), failure)])
 }
 
 /// The name of a fault that a handler around the node would take, if there is one.
@@ -126,14 +127,14 @@ fn failure(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
     let activity = StoredValue::new(Some(assignment.job.activity.clone()));
     let reason = Input {
         text: "It did not work".into(),
-        ..Input::new("message", "Reason", ValueType::String)
+        ..Input::new("message", t!("Reason"), ValueType::String)
     };
     let inputs = vec![
         Input {
             text: handled_fault(&case.document, node).into(),
-            ..Input::new("name", "Fault name", ValueType::String)
+            ..Input::new("name", t!("Fault name"), ValueType::String)
         },
-        Input::new("data", "Fault data", ValueType::Any),
+        Input::new("data", t!("Fault data"), ValueType::Any),
     ];
     let reason = form.inputs("inputs compact", vec![reason]);
     let undeclared = form.inputs("inputs compact", inputs);
@@ -157,13 +158,15 @@ fn failure(run: Run, case: &Case, node: &Node, assignment: &Assignment) -> AnyVi
         });
     };
     let others = vec![
-        button("", "Fail attempt", move || fail(false)),
-        button("", "Fail for good", move || fail(true)),
+        button("", t!("Fail attempt"), move || fail(false)),
+        button("", t!("Fail for good"), move || fail(true)),
     ];
-    let hint = "A fault goes to the handlers. A failed attempt is retried, and the last becomes an incident.";
+    let hint = t!(
+        "A fault goes to the handlers. A failed attempt is retried, and the last becomes an incident."
+    );
     let content = vec![
         div("inputs compact", vec![reason, choice]),
         span("hint", hint.into()),
     ];
-    form.view(content, "Raise fault", others, Arc::new(raise))
+    form.view(content, t!("Raise fault"), others, Arc::new(raise))
 }

@@ -9,6 +9,7 @@ use tabane_sim::scenario::Step;
 
 use super::{card, free_inputs};
 use crate::document::{Document, Node};
+use crate::language::t;
 use crate::run::form::Form;
 use crate::run::session::Aim;
 use crate::run::{Run, payload};
@@ -33,17 +34,24 @@ pub fn message(
         .unwrap_or_default();
     let content = free_inputs(
         form,
-        "Data",
+        t!("Data"),
         payload::arriving(document, node, "message", &variables, keys),
     );
-    let title = format!("{} {name}", if is_signal { "Signal" } else { "Message" });
+    let title = format!(
+        "{} {name}",
+        if is_signal {
+            t!("Signal")
+        } else {
+            t!("Message")
+        }
+    );
     let hint = match (is_signal, instance) {
-        (true, _) => format!(
-            "For {}, and all else that listens",
+        (true, _) => t!(
+            "For {0}, and all else that listens",
             document.full_title(node)
         ),
-        (_, Some(_)) => format!("For {}", document.full_title(node)),
-        (_, None) => "Starts an instance".into(),
+        (_, Some(_)) => t!("For {0}", document.full_title(node)),
+        (_, None) => t!("Starts an instance").into(),
     };
     let aim = wait
         .filter(|_| !is_signal)
@@ -65,7 +73,7 @@ pub fn message(
     };
     let content = vec![
         span("hint", hint),
-        form.view(content, "Send", Vec::new(), Arc::new(submit)),
+        form.view(content, t!("Send"), Vec::new(), Arc::new(submit)),
     ];
     card(
         if is_signal { "signal" } else { "receive" },

@@ -23,6 +23,7 @@ use super::form::Form;
 use super::payload::Input;
 use super::{Run, words};
 use crate::document::Node;
+use crate::language::t;
 use crate::widgets::{by_id, div, element, icon, nothing, span};
 use incident::incident;
 use job::job;
@@ -157,7 +158,7 @@ pub fn free_inputs(
     let summary = if read.is_empty() {
         summary
     } else {
-        "Other fields"
+        t!("Other fields")
     };
     vec![form.inputs("inputs", read), form.folded(summary, others)]
 }

@@ -9,6 +9,7 @@ use tabane_sim::scenario::Step;
 
 use super::{activity_card, batch, free_inputs};
 use crate::document::{Node, capitalize};
+use crate::language::t;
 use crate::run::case::Case;
 use crate::run::form::Form;
 use crate::run::payload::{self, Input};
@@ -23,12 +24,12 @@ pub fn performers(task: &Task, now: Timestamp) -> String {
         |name| vec![name],
     );
     let who = if names.is_empty() {
-        "Unassigned".into()
+        t!("Unassigned").into()
     } else {
         capitalize(names.join(", "))
     };
     match task.due {
-        Some(due) => format!("{who} · due {}", words::relative(due, now)),
+        Some(due) => t!("{0} · due {1}", who, words::relative(due, now)),
         None => who,
     }
 }
@@ -75,7 +76,7 @@ pub fn task(run: Run, case: &Case, node: &Node, details: &TaskDetails) -> AnyVie
     let content = if details.form.is_empty() {
         free_inputs(
             form,
-            "Result",
+            t!("Result"),
             payload::arriving(&case.document, node, "result", &details.variables, &[]),
         )
     } else {
@@ -103,7 +104,7 @@ pub fn task(run: Run, case: &Case, node: &Node, details: &TaskDetails) -> AnyVie
         node,
         vec![
             status,
-            form.view(content, "Complete", Vec::new(), Arc::new(submit)),
+            form.view(content, t!("Complete"), Vec::new(), Arc::new(submit)),
         ],
     )
 }

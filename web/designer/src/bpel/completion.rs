@@ -80,6 +80,9 @@ pub fn complete(
     if pointer == "/fault" {
         return Some(faults(document, &services, text));
     }
+    if pointer.ends_with("/xml") && role == Role::Plain {
+        return Some(types(&services, text));
+    }
     matches!(role, Role::Expression | Role::Place | Role::Template).then_some(())?;
     let is_in_word = |it: char| continues_name(it) || "$:@".contains(it);
     let start = text[..caret].trim_end_matches(is_in_word).len();
@@ -218,6 +221,19 @@ fn steps(
         .collect();
     offered.dedup();
     Some(offered)
+}
+
+fn types(services: &Services, text: &str) -> Completion {
+    let (mut types, wanted) = (services.types(), text.to_lowercase());
+    types.retain(|it| it.to_lowercase().contains(&wanted));
+    let offer = |it: String| Suggestion {
+        label: without_namespaces(&it),
+        ..suggestion(it, String::new())
+    };
+    Completion {
+        word: 0..text.len(),
+        suggestions: types.into_iter().map(offer).collect(),
+    }
 }
 
 /// Those that operations declare, that the process throws, and that the standard has.

@@ -2,9 +2,7 @@
 
 use leptos::prelude::*;
 use serde_json::Value;
-use tabane_wsdl::namespaces::XSD;
-use tabane_wsdl::{DataType, Operation};
-use tabane_xml::QName;
+use tabane_wsdl::Operation;
 use tabane_xmlexpr::{ADDRESS_FIELD, fault_name, message_name};
 
 use super::captions::without_namespaces;
@@ -16,10 +14,8 @@ use crate::inspector::fields::{self, Field, Format, table};
 use crate::language::t;
 use crate::widgets::{div, dynamic, nothing, span};
 
-#[rustfmt::skip]
-const USUAL_TYPES: [&str; 12] = [
-    "string", "boolean", "int", "long", "unsignedInt", "decimal", "double", "date", "dateTime", "duration", "anyURI", "anyType",
-];
+/// A scope has a list for each variable, so longer ones would hold up the page.
+const MOST_LISTED_TYPES: usize = 200;
 
 /// One line of a list to choose from.
 pub struct Offer<'a> {
@@ -104,14 +100,12 @@ pub fn following<T: Clone + Default + PartialEq + Send + Sync + 'static>(
 }
 
 pub fn xml_type(control: Control) -> AnyView {
+    let services = Services::of(&control.studio.current());
+    if services.is_some_and(|it| it.types().len() > MOST_LISTED_TYPES) {
+        return completed(control);
+    }
     choose(control, |control, document, node, services| {
-        let all = &services.0.services;
-        let usual = USUAL_TYPES.map(|name| DataType::Type(QName::new(XSD, name)));
-        let messages = all.messages.keys().cloned().map(DataType::Message);
-        let types = messages.chain(all.schemas.defined()).chain(usual);
-        let mut types: Vec<_> = types.map(|it| services.written(&it)).collect();
-        let partners = all.port_types.keys();
-        types.extend(partners.map(|it| format!("partner {}", services.0.written(it))));
+        let mut types = services.types();
         let mut none = t!("None: a plain value");
         if node.kind == Kind::Fault {
             types.retain(|it| it.starts_with("message ") || it.starts_with("element "));
@@ -155,7 +149,7 @@ pub fn correlation_set(control: Control) -> AnyView {
 }
 
 /// Any name, with those that are known as completions.
-pub fn fault(control: Control) -> AnyView {
+pub fn completed(control: Control) -> AnyView {
     let role = Role::Expression;
     let store = Box::new(move |name| control.write_typed(name));
     Control { role, ..control }.typed(Format::Code, store, control.value)

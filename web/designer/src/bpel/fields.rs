@@ -13,7 +13,7 @@ use crate::inspector::fields::{self, Field, Fields, Input, NEW_VARIABLE, field, 
 mod table {
     use super::*;
 
-    pub const TYPE: Field = field("/xml", "XML type", Custom(controls::xml_type));
+    pub const TYPE: Field = field("/xml", "XML type", Custom(controls::xml_type)).hint("None; type to search");
     pub const VARIABLES: Input = List("Variable", NEW_VARIABLE, &[
         typed("/name", "Name", Code, "order").required(),
         typed("/initial", "Initial value", Code, "None"),
@@ -71,7 +71,7 @@ pub fn of(node: &Node) -> Vec<Field> {
             (_, "/output" | "/correlate") if node.fields["timer"].is_object() => *usual,
             (_, "/output") if is_listener => essential("From the message", table::FROM_MESSAGE),
             (_, "/correlate") => essential(usual.label, table::correlations(table::OF_MESSAGE)),
-            (Kind::Fault | Kind::Throw, "/fault") => with(Custom(controls::fault)),
+            (Kind::Fault | Kind::Throw, "/fault") => with(Custom(controls::completed)),
             (Kind::Case | Kind::While, "/when" | "/condition") => usual.hint("$order.total > 1000"),
             (_, "/completeWhen") => usual.hint("$completed >= 2"),
             _ => *usual,

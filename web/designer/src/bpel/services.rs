@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 use tabane_expr::Text;
+use tabane_wsdl::namespaces::XSD;
 use tabane_wsdl::{DataType, Message, Operation, PortType};
 use tabane_xml::QName;
 use tabane_xmlexpr::{
@@ -14,6 +15,11 @@ use tabane_xmlexpr::{
 
 use crate::document::{Document, Kind, Node, Variable};
 use crate::xml::{DeclaredFault, Part};
+
+#[rustfmt::skip]
+const USUAL_TYPES: [&str; 12] = [
+    "string", "boolean", "int", "long", "unsignedInt", "decimal", "double", "date", "dateTime", "duration", "anyURI", "anyType",
+];
 
 #[derive(Clone)]
 pub struct Services(pub Arc<Vocabulary>);
@@ -112,6 +118,16 @@ impl Services {
             DataType::Type(_) => "type",
         };
         format!("{kind} {}", self.0.written(data_type.name()))
+    }
+
+    /// All that a variable's `xml` could be, but for XML Schema's rarer types.
+    pub fn types(&self) -> Vec<String> {
+        let all = &self.0.services;
+        let usual = USUAL_TYPES.map(|name| DataType::Type(QName::new(XSD, name)));
+        let messages = all.messages.keys().cloned().map(DataType::Message);
+        let types = messages.chain(all.schemas.defined()).chain(usual);
+        let partners = (all.port_types.keys()).map(|it| format!("partner {}", self.0.written(it)));
+        types.map(|it| self.written(&it)).chain(partners).collect()
     }
 
     pub fn sample(&self, message: &QName, keys: &[(Text, Text)]) -> Vec<Part> {

@@ -156,6 +156,7 @@ fn completion_knows_parts_paths_functions_and_faults() {
         offered("explain", "/set/0/value", "$soldOut."),
         ["$soldOut.until"]
     );
+    assert_eq!(offered("catch", "/xml", "restock"), ["element o:restocked"]);
     assert_eq!(
         offered("catch", "/fault", "so"),
         ["{urn:example:orders}soldOut"]

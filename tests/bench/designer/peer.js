@@ -19,17 +19,17 @@ const modeler = new Modeler({
 });
 await modeler.importXML(FIRST_DIAGRAM);
 
-document.querySelector("input").addEventListener("change", async ({ target }) => modeler.importXML(await target.files[0].text()));
+document.querySelector("body > input").addEventListener("change", async ({ target }) => modeler.importXML(await target.files[0].text()));
 
 // Enter does what dropping a task on a flow does.
-let [last, count] = ["prepare60", 0];
+let count = 0;
 addEventListener("keydown", ({ key }) => {
   if (key !== "Enter") return;
-  const [flow] = modeler.get("elementRegistry").get(last).outgoing;
+  const [flow] = modeler.get("elementRegistry").get(`prepare${60 + count}`).outgoing;
   const [from, to] = flow.waypoints;
-  last = `inserted${++count}`;
-  const businessObject = modeler.get("bpmnFactory").create("bpmn:UserTask", { id: last });
+  const businessObject = modeler.get("bpmnFactory").create("bpmn:UserTask", { id: `inserted${++count}` });
   const middle = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
   const shape = modeler.get("modeling").createShape({ type: "bpmn:UserTask", businessObject }, middle, flow);
+  if (shape.outgoing.length === 0) throw new Error("the task is not on the flow");
   modeler.get("selection").select(shape);
 });

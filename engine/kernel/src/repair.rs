@@ -67,6 +67,11 @@ impl Step<'_> {
             }
             return self.begin_again(slot);
         }
+        // Whoever gave the answer has been told that it counts.
+        let activation = self.arena.get(slot)?;
+        if matches!(activation.frame, Frame::Answered(_)) && activation.stalled.is_none() {
+            return Err(Halt::Stale);
+        }
         let is_listening = matches!(self.node(slot)?.kind, NodeKind::OnEvent(_))
             && self.arena.get(slot)?.record.state != ActivityState::Executing;
         if slot == Slot::ROOT || is_listening {

@@ -147,14 +147,7 @@ impl Transaction<'_> {
         }) else {
             return Ok(());
         };
-        let wait = self.get::<WaitRecord>(&Key::Wait(carrier.id.work(focus.record.number)));
-        let batch = wait.and_then(|wait| {
-            if let WaitKind::Member { batch } = &wait.kind {
-                Some(batch.clone())
-            } else {
-                None
-            }
-        });
+        let batch = self.batch_of(carrier.id.work(focus.record.number));
         if batch
             .as_ref()
             .and_then(|batch| self.piece(batch)?.batch.as_ref().map(|batch| batch.merges))
@@ -166,21 +159,38 @@ impl Transaction<'_> {
             .id
             .clone();
         let cargo = std::mem::take(&mut self.edit_instance(carrier.id)?.cargo);
-        if let Some(batch) = &batch {
-            self.reweigh(batch, carrier.id)?;
-        }
+        self.reweigh(carrier.id)?;
         self.promote(cargo, &activity, batch).map(drop)
     }
 
-    /// Brings a piece of work up to date with what one of its members carries.
-    pub(super) fn reweigh(&mut self, key: &Key, carrier: Id) -> Result {
-        let weight = self.instance(carrier)?.weight();
-        self.change_members(key, |members| {
-            members
-                .iter_mut()
-                .filter(|member| member.instance == carrier)
-                .for_each(|member| member.weight = weight);
+    /// Brings every piece of work of a carrier up to date with what it carries.
+    pub(super) fn reweigh(&mut self, carrier: Id) -> Result {
+        let instance = self.instance(carrier)?;
+        let (weight, activities) = (
+            instance.weight(),
+            self.look_into(&instance, |view| view.activities())?,
+        );
+        let waiting = activities.iter().filter(|live| live.waits_for.is_some());
+        self.each(waiting, |transaction, live| {
+            let id = carrier.work(live.record.number);
+            let keys = match transaction.batch_of(id) {
+                Some(batch) => vec![batch],
+                None => vec![Key::Task(id), Key::Job(id)],
+            };
+            transaction.each(&keys, |transaction, key| {
+                transaction.change_members(key, |members| {
+                    let own = members.iter_mut().filter(|member| member.id() == id);
+                    own.for_each(|member| member.weight = weight);
+                })
+            })
         })
+    }
+
+    fn batch_of(&mut self, member: WorkId) -> Option<Key> {
+        match &self.get::<WaitRecord>(&Key::Wait(member))?.kind {
+            WaitKind::Member { batch } => Some(batch.clone()),
+            _ => None,
+        }
     }
 
     /// Starts a successor of the first of some merged instances, at an activity. It carries the rest.

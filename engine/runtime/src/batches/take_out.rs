@@ -65,7 +65,9 @@ impl Command for TakeOut {
 
         transaction.instance(id)?.check_not_suspended()?;
         let cargo = std::mem::take(&mut transaction.edit_instance(id)?.cargo);
-        transaction.reweigh(&key, id)?;
+        if !cargo.is_empty() {
+            transaction.reweigh(id)?;
+        }
         if piece.batch.is_none() {
             transaction.note_departures(&key, &cargo);
         }
@@ -110,7 +112,7 @@ fn take_out_merged(
         .edit_instance(carrier)?
         .cargo
         .retain(|&other| other != merged);
-    transaction.reweigh(key, carrier)?;
+    transaction.reweigh(carrier)?;
     transaction.note_instance(merged, InstanceAction::TakenOut, Some(activity.clone()));
     transaction.announce_departure(key, merged);
     Ok(transaction

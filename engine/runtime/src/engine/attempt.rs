@@ -115,7 +115,7 @@ impl Engine {
             });
         }
         core.ids = ids;
-        core.own_jobs.promised += assigned.len();
+        core.own_jobs.promised.extend(assigned);
         Ok(Attempt {
             outcome,
             entries,
@@ -146,7 +146,7 @@ impl Engine {
             } = attempt.map_err(|_| tabane_kernel::Error::Missing)?;
             tables.apply(core.next_revision(), &mut entries.drain(outcome.is_err()));
             core.spare_entries = entries;
-            core.own_jobs.promised = 0;
+            core.own_jobs.promised.clear();
             (
                 outcome,
                 core.absorb(aftermath, self.0.options.concurrent_jobs),

@@ -158,7 +158,7 @@ impl Engine {
         let mut notices = Vec::new();
         {
             let mut core = lock(&self.0.core);
-            core.own_jobs.promised = 0;
+            core.own_jobs.promised.clear();
             for Prepared {
                 pending,
                 outcome,

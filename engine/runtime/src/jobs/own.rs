@@ -24,7 +24,7 @@ pub(crate) struct OwnJobs {
     /// Each with its tenant.
     running: HashMap<WorkId, Text>,
     /// Assigned by commands that have not been committed yet.
-    pub promised: usize,
+    pub promised: Vec<WorkId>,
     /// Jobs for the host may be waiting in the store.
     pub has_backlog: bool,
     renewal: Option<Timestamp>,
@@ -37,7 +37,7 @@ impl OwnJobs {
         Self {
             worker,
             running: HashMap::default(),
-            promised: 0,
+            promised: Vec::new(),
             has_backlog: false,
             renewal: None,
             leasing: Leasing::default(),
@@ -45,7 +45,7 @@ impl OwnJobs {
     }
 
     fn room(&self, capacity: usize) -> usize {
-        capacity.saturating_sub(self.running.len() + self.promised)
+        capacity.saturating_sub(self.running.len() + self.promised.len())
     }
 
     fn backlog_due(&self, capacity: usize) -> Option<Timestamp> {
@@ -94,7 +94,7 @@ impl Transaction<'_> {
         let reserve = capacity / RESERVE_FRACTION;
         let of_tenant = own.running.values().filter(|it| *it == tenant);
         let held = of_tenant.take(reserve).count();
-        held < own.running.len() && held + own.promised + self.assigned.len() < reserve
+        held < own.running.len() && held + own.promised.len() + self.assigned.len() < reserve
     }
 
     pub(super) fn assign_own_job(&mut self, id: WorkId) -> Result {
@@ -104,7 +104,10 @@ impl Transaction<'_> {
 
     pub(super) fn unassign_own_job(&mut self, id: WorkId, is_withdrawn: bool) {
         self.assigned.retain(|&assigned| assigned != id);
-        if self.core.own_jobs.running.contains_key(&id) && !self.unassigned.contains(&id) {
+        let own = &self.core.own_jobs;
+        if (own.running.contains_key(&id) || own.promised.contains(&id))
+            && !self.unassigned.contains(&id)
+        {
             self.unassigned.push(id);
             self.notices
                 .extend(is_withdrawn.then_some(Notice::JobWithdrawn { job: id }));

@@ -377,3 +377,20 @@ pub async fn an_arrival_that_races_a_claim_is_seen_or_left_out(w: &World) {
         like!(get!(w, GetTask { "task": task }), { "size": claimed["size"] });
     }
 }
+
+pub async fn a_result_that_waits_in_a_suspended_instance_cannot_be_skipped(w: &World) {
+    deploy!(
+        w,
+        "p",
+        [
+            task!("check", { "batch": { "key": "item", "max": 5 } }),
+            task!("sign")
+        ]
+    );
+    let ids = arrive(w, 2).await;
+    let member = w.waiting(&ids[0]).await[0]["id"].take();
+    run!(w, SuspendInstance { "instance": ids[0], "suspended": true });
+    let batch = &w.tasks("check").await[0];
+    run!(w, CompleteTask { "task": batch["id"], "revision": batch["batch"]["revision"], "result": { "mark": "A" } });
+    refuse!(w, InvalidState, SkipActivity { "activity": member });
+}

@@ -193,6 +193,17 @@ pub async fn the_host_hears_when_its_job_is_withdrawn(w: &World) {
     like!(assigned(&host), [{ "id": jobs[2], "attempt": 2 }]);
 }
 
+pub async fn a_job_that_is_canceled_in_the_commit_that_creates_it_is_withdrawn(w: &World) {
+    let host = serving(w, 10).await;
+    deploy!(host, "p", [task!("a"), job!("j")]);
+    let (id, task) = (start!(host, "p"), host.task("a").await);
+    let completion = host.run(request!(CompleteTask { "task": task }));
+    let termination = host.run(request!(TerminateInstance { "instance": id }));
+    join(completion, termination).await.1.unwrap();
+    let withdrawn = column(&host.host.notices("jobWithdrawn"), "job");
+    assert_eq!(withdrawn, column(&assigned(&host), "id"));
+}
+
 pub async fn another_host_takes_over_after_a_crash_or_a_shutdown(w: &World) {
     let hosts = [
         serving(w, 10).await,

@@ -230,3 +230,13 @@ pub async fn travelling_data_is_never_purged(w: &World) {
     w.complete("sign", json!({})).await;
     like!(w.purge(everything).await.unwrap(), { "instances": 3, "tasks": 1 });
 }
+
+pub async fn a_member_that_is_taken_out_leaves_all_of_its_carriers_work(w: &World) {
+    let both = step!("flow", "both", { "branches": [task!("sign"), task!("file")] });
+    deploy!(w, "p", [task!("check", { "batch": merging() }), both]);
+    let ids = arrive(w, 3).await;
+    let batch = &w.tasks("check").await[0];
+    run!(w, CompleteTask { "task": batch["id"], "revision": batch["batch"]["revision"] });
+    run!(w, TakeOut { "from": w.task("sign").await, "member": ids[1] });
+    like!(column(&w.tasks("file").await, "size"), [2, 1]);
+}

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { dirname } from "node:path";
 import test from "node:test";
 import { withChromium, withServer } from "../../browser/chromium.js";
@@ -6,6 +7,7 @@ import { consumer } from "./consumer.js";
 import { DONE_ONCE, tally } from "./projects/common/order.js";
 
 const ORDERS_EACH = 10;
+const KILLS = Number(process.env.FAULTS ?? 2);
 
 const project = consumer("indexeddb");
 
@@ -23,7 +25,7 @@ async function peerIn(scope, script, service) {
 }
 
 function scenario(name, use) {
-  test(name, { timeout: 120_000 }, ({ signal }) =>
+  test(name, { timeout: 120_000 + KILLS * 20_000 }, ({ signal }) =>
     withServer(dirname(project), (url) =>
       withChromium(({ open, restart }) => {
         const [home, script] = [`${url}indexeddb/`, `${url}indexeddb/peer.js`];
@@ -100,4 +102,51 @@ scenario("a closed tab's job is taken over, with the same idempotency key", asyn
   await doomed.scope.close();
   await expectDoneOnce(heir, id);
   assert.deepEqual(await heir.read("charges"), attempts);
+});
+
+/** The ids of the browser's own processes. */
+async function processesOf(page) {
+  const session = await page.context().browser().newBrowserCDPSession();
+  return (await session.send("SystemInfo.getProcessInfo")).processInfo.map(({ id }) => id);
+}
+
+scenario("a browser that is killed while it writes loses nothing that it has acknowledged", async ({ tab, restart }) => {
+  /** By instance, the counts that it must have reached. */
+  const acknowledged = new Map();
+  for (let kill = 0; kill < KILLS; kill++) {
+    const peer = await tab("none");
+    const [processes, lastAnswer] = [await processesOf(peer.scope), 20 + ((kill * 7) % 23)];
+    let answers = 0;
+    const note = (id, counts) => {
+      acknowledged.set(id, counts);
+      if (++answers !== lastAnswer) return;
+      // A helper process may have ended with the first.
+      for (const id of processes) spawnSync("kill", ["-9", `${id}`]);
+    };
+    const work = async () => {
+      for (;;) {
+        const { id } = await peer.engine("start", "order", { pause: "PT0S" });
+        note(id, {});
+        await peer.engine("completeJob", (await peer.engine("jobs", { instance: id })).items[0].id);
+        note(id, { charges: 1 });
+        await peer.engine("completeTask", await peer.call("taskOf", id), { by: "test" });
+        note(id, DONE_ONCE);
+      }
+    };
+    const [{ reason }] = await Promise.allSettled(Array.from({ length: 6 }, work));
+    assert.ok(answers >= lastAnswer, reason);
+    await restart();
+  }
+
+  const peer = await tab("none");
+  for (const [id, counts] of acknowledged) {
+    const found = tally(await peer.engine("getInstance", id));
+    assert.deepEqual({ ...found, ...counts }, found, id);
+  }
+  const { items: unfinished } = await peer.engine("instances", { ended: false, limit: 1000 });
+  assert.ok(unfinished.length > 0);
+  for (const { id } of unfinished) {
+    for (const job of (await peer.engine("jobs", { instance: id })).items) await peer.engine("completeJob", job.id);
+    await expectDoneOnce(peer, id);
+  }
 });

@@ -1,8 +1,9 @@
 //! The embedded store: one redb file in the data folder.
 
 use std::ops::Range;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use anyhow::{Context, bail};
 use redb::{
@@ -16,7 +17,49 @@ const TABLE: TableDefinition<&[u8], &[u8]> = TableDefinition::new("tabane");
 const CACHE_BYTES: usize = 256 << 20;
 
 #[derive(Clone)]
-pub struct Redb(Arc<Database>);
+pub struct Redb(Arc<File>);
+
+/// After a failure to read or write, as on a full disk, redb refuses everything until the file is opened again.
+struct File {
+    path: PathBuf,
+    database: RwLock<Option<Database>>,
+    has_failed: AtomicBool,
+}
+
+fn open_database(path: &Path) -> Result<Database, DatabaseError> {
+    Database::builder().set_cache_size(CACHE_BYTES).create(path)
+}
+
+impl File {
+    fn with_database<T>(
+        &self,
+        work: impl FnOnce(&Database) -> Result<T, redb::Error>,
+    ) -> Result<T, redb::Error> {
+        if self.has_failed.load(Ordering::Relaxed) {
+            self.reopen()?;
+        }
+        let database = self.database.read().unwrap_or_else(PoisonError::into_inner);
+        let outcome = database.as_ref().map_or(Err(redb::Error::PreviousIo), work);
+        if let Err(redb::Error::Io(_) | redb::Error::PreviousIo) = outcome {
+            self.has_failed.store(true, Ordering::Relaxed);
+        }
+        outcome
+    }
+
+    fn reopen(&self) -> Result<(), DatabaseError> {
+        let mut database = self
+            .database
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
+        if self.has_failed.load(Ordering::Relaxed) {
+            // The old one holds the file's lock.
+            *database = None;
+            *database = Some(open_database(&self.path)?);
+            self.has_failed.store(false, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+}
 
 impl Redb {
     /// Creates the folder and the file if need be, and repairs the file after a crash.
@@ -28,10 +71,7 @@ impl Redb {
             .with_context(|| format!("cannot create the folder {}", folder.display()))?;
 
         let path = folder.join(FILE_NAME);
-        let database = match Database::builder()
-            .set_cache_size(CACHE_BYTES)
-            .create(&path)
-        {
+        let database = match open_database(&path) {
             Err(DatabaseError::DatabaseAlreadyOpen) => bail!(
                 "another process is using {}; stop it, or choose another folder with --data",
                 folder.display()
@@ -41,7 +81,11 @@ impl Redb {
         let transaction = database.begin_write()?;
         transaction.open_table(TABLE)?;
         transaction.commit()?;
-        Ok(Self(Arc::new(database)))
+        Ok(Self(Arc::new(File {
+            path,
+            database: Some(database).into(),
+            has_failed: false.into(),
+        })))
     }
 
     pub fn exists_in(folder: &Path) -> bool {
@@ -52,9 +96,9 @@ impl Redb {
         &self,
         work: impl FnOnce(&Database) -> Result<T, redb::Error> + Send + 'static,
     ) -> BoxFuture<'_, Result<T>> {
-        let database = self.0.clone();
+        let file = self.0.clone();
         Box::pin(async move {
-            let outcome = tokio::task::spawn_blocking(move || work(&database)).await;
+            let outcome = tokio::task::spawn_blocking(move || file.with_database(work)).await;
             outcome
                 .map_err(Error::storage)?
                 .map_err(|error| match error {

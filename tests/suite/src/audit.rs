@@ -1,6 +1,6 @@
 //! What must be true of a store whenever no command is under way.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use tabane_runtime::batches::Piece;
 use tabane_runtime::store::key_value::KeyValueStore;
@@ -41,71 +41,36 @@ impl Client {
             .unwrap()
     }
 
-    /// Activities that wait, and the records that they wait for, match one to one.
     async fn audit_tenant(&self) {
         let instances = list!(self, InstanceQuery { "ended": false }, { "limit": 1000 });
         let lives = join_all(instances.iter().map(|it| self.waiting(&it["id"]))).await;
-        let waiting: Vec<WorkId> = lives
-            .iter()
-            .flatten()
-            .map(|it| parse(it["id"].clone()))
-            .collect();
-        let weights: HashMap<Id, usize> = instances
-            .iter()
-            .map(|it| {
-                (
-                    parse(it["id"].clone()),
-                    parse::<Vec<Id>>(it["cargo"].clone()).len() + 1,
-                )
-            })
-            .collect();
+        let running = std::iter::zip(&instances, &lives).map(|(instance, live)| Running {
+            id: parse(instance["id"].clone()),
+            weight: parse::<Vec<Id>>(instance["cargo"].clone()).len() + 1,
+            suspended: instance["suspended"] == true,
+            waiting: parse(json!(column(live, "id"))),
+        });
+        let running: Vec<Running> = running.collect();
 
-        let keys = waiting
+        // Some waits are in no list.
+        let keys: Vec<Key> = running
             .iter()
-            .copied()
-            .chain(weights.keys().map(|&id| id.into()));
-        let keys: Vec<Key> = keys.map(Key::Wait).collect();
-        let mut waits: HashMap<WorkId, WaitKind> = HashMap::new();
-        for stored in self.store.load(&keys).await.unwrap().into_iter().flatten() {
-            if let Record::Wait(wait) = stored.record {
-                waits.insert(wait.id, wait.kind.clone());
-            }
-        }
-        let mut served: HashMap<WorkId, Key> = HashMap::new();
+            .flat_map(Running::waiters)
+            .map(Key::Wait)
+            .collect();
+        let waits = self.store.load(&keys).await.unwrap().into_iter().flatten();
+        let mut records: Vec<Record> = waits.map(|stored| stored.record).collect();
         for collection in [Collection::Tasks, Collection::Work] {
-            for record in self.select_all(collection, LIVE_STAGES).await {
-                let (key, piece) = match &record {
-                    Record::Task(task) => (Key::Task(task.id), &task.piece),
-                    Record::Job(job) => (Key::Job(job.id), &job.piece),
-                    Record::Wait(wait) if waits.contains_key(&wait.id) => continue,
-                    _ => panic!("no activity waits for {record:?}"),
-                };
-                audit_piece(&key, piece, &waits, &weights);
-                for member in &piece.members {
-                    let other = served.insert(member.id(), key.clone());
-                    assert_eq!(other, None, "{} is also in {key:?}", member.id());
-                }
-            }
+            records.extend(self.select_all(collection, LIVE_STAGES).await);
         }
-        for work in waiting.iter().filter(|work| !work.owner.is_transient()) {
-            let needs_piece = matches!(waits.get(work), None | Some(WaitKind::Member { .. }));
-            assert_eq!(
-                served.remove(work).is_some(),
-                needs_piece,
-                "the work of {work}"
-            );
-        }
-        assert!(served.is_empty(), "no activity waits for {served:?}");
+        audit_work(&running.iter().collect::<Vec<_>>(), &records);
 
         let failed = column(&list!(self, IncidentQuery {}), "instances");
         let failed: Vec<Json> = failed.into_iter().flat_map(parse::<Vec<Json>>).collect();
-        for (instance, live) in std::iter::zip(&instances, &lives) {
+        for instance in &instances {
             let id = &instance["id"];
             let incidents = failed.iter().filter(|failed| *failed == id).count();
             assert_eq!(instance["incidents"], incidents, "the incidents of {id}");
-            let will_go_on =
-                waits.contains_key(&parse(id.clone())) || instance["suspended"] == true;
-            assert!(will_go_on || !live.is_empty(), "instance {id} is stuck");
         }
         like!(
             list!(self, InstanceQuery { "ended": true, "hasIncident": true }),
@@ -113,45 +78,93 @@ impl Client {
         );
     }
 
-    /// Writing the same records into an empty backend gives the same keys.
     async fn audit_index(&self, bytes: &Bytes) {
-        let put = |(key, stored): (Key, tabane_runtime::store::Stored)| Change {
-            key,
-            expected: Expected::Absent,
-            write: Write::Put(stored.record),
-        };
-        let changes = self
-            .setting
-            .records(&*self.store)
-            .await
-            .into_iter()
-            .map(put)
-            .collect();
-        let copy = Bytes::default();
-        let store = KeyValueStore::open(Box::new(copy.clone())).await.unwrap();
-        store
-            .commit(Commit {
-                revision: 1,
-                changes,
-            })
-            .await
-            .unwrap();
-        let (mut found, expected) = (bytes.contents(), copy.contents());
-        // The feed, which follows from no record, comes after the index.
-        found.retain(|key, _| key[0] <= 2);
+        let records = self.setting.records(&*self.store).await.into_iter();
+        let expected = index_keys(records.map(|(key, stored)| (key, stored.record))).await;
         assert!(
-            found.keys().eq(expected.keys()),
-            "the index does not match the records: there are {} keys, and should be {}",
-            found.len(),
-            expected.len()
+            bytes.has_index(&expected),
+            "the index does not match the records"
         );
     }
+}
+
+/// The keys of the index entries that records get when they are written into an empty store.
+pub async fn index_keys(records: impl IntoIterator<Item = (Key, Record)>) -> BTreeSet<Vec<u8>> {
+    let put = |(key, record)| Change {
+        key,
+        expected: Expected::Absent,
+        write: Write::Put(record),
+    };
+    let (bytes, changes) = (Bytes::default(), records.into_iter().map(put).collect());
+    let store = KeyValueStore::open(Box::new(bytes.clone())).await.unwrap();
+    store
+        .commit(Commit {
+            revision: 1,
+            changes,
+        })
+        .await
+        .unwrap();
+    bytes.index()
+}
+
+/// An instance that has not ended.
+pub struct Running {
+    pub id: Id,
+    /// Itself, and the merged instances that it carries.
+    pub weight: usize,
+    pub suspended: bool,
+    /// Its activities that wait for something outside it.
+    pub waiting: Vec<WorkId>,
+}
+
+impl Running {
+    /// An instance itself waits for its next turn.
+    fn waiters(&self) -> impl Iterator<Item = WorkId> {
+        self.waiting.iter().copied().chain([self.id.into()])
+    }
+}
+
+/// Activities that wait, and the live records that they wait for, match one to one, and no instance is stuck.
+pub fn audit_work<'r>(running: &[&Running], records: impl IntoIterator<Item = &'r Record>) {
+    let (mut waits, mut pieces) = (HashMap::new(), Vec::new());
+    for record in records {
+        match record {
+            Record::Task(task) => pieces.push((Key::Task(task.id), &task.piece)),
+            Record::Job(job) => pieces.push((Key::Job(job.id), &job.piece)),
+            Record::Wait(wait) => drop(waits.insert(wait.id, &wait.kind)),
+            _ => {}
+        }
+    }
+    let weights = running.iter().map(|it| (it.id, it.weight)).collect();
+    let mut served: HashMap<WorkId, &Key> = HashMap::new();
+    for (key, piece) in &pieces {
+        audit_piece(key, piece, &waits, &weights);
+        for member in &piece.members {
+            let other = served.insert(member.id(), key);
+            assert_eq!(other, None, "{} is also in {key:?}", member.id());
+        }
+    }
+    for instance in running {
+        let has_turn = waits.remove(&instance.id.into()).is_some();
+        let will_go_on = has_turn || instance.suspended || !instance.waiting.is_empty();
+        assert!(will_go_on, "instance {} is stuck", instance.id);
+        for work in &instance.waiting {
+            let needs_piece = matches!(waits.remove(work), None | Some(WaitKind::Member { .. }));
+            let is_served = served.remove(work).is_some();
+            assert!(
+                is_served == needs_piece || work.owner.is_transient(),
+                "the work of {work}"
+            );
+        }
+    }
+    assert!(served.is_empty(), "no activity waits for {served:?}");
+    assert!(waits.is_empty(), "no activity waits for {waits:?}");
 }
 
 fn audit_piece(
     key: &Key,
     piece: &Piece,
-    waits: &HashMap<WorkId, WaitKind>,
+    waits: &HashMap<WorkId, &WaitKind>,
     weights: &HashMap<Id, usize>,
 ) {
     for member in &piece.members {
@@ -160,7 +173,7 @@ fn audit_piece(
             .as_ref()
             .map(|_| WaitKind::Member { batch: key.clone() });
         assert_eq!(
-            waits.get(&member.id()),
+            waits.get(&member.id()).copied(),
             wait.as_ref(),
             "the wait of {}",
             member.id()

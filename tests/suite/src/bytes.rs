@@ -1,6 +1,6 @@
 //! A byte backend that keeps its callers waiting, so that their commands interleave.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
@@ -14,6 +14,9 @@ use crate::world::Database;
 
 pub(crate) type Contents = BTreeMap<Vec<u8>, Vec<u8>>;
 
+/// The first byte of the key of an index entry.
+const INDEX: u8 = 2;
+
 /// Clones share their contents.
 #[derive(Clone, Default)]
 pub struct Bytes(Arc<Mutex<Inner>>);
@@ -24,7 +27,8 @@ struct Inner {
     cost: Cost,
 }
 
-pub(crate) async fn pause(turns: u8) {
+/// Lets other futures run for some turns.
+pub async fn pause(turns: u8) {
     let mut left = turns;
     poll_fn(|context| {
         let Some(fewer) = left.checked_sub(1) else {
@@ -40,6 +44,23 @@ pub(crate) async fn pause(turns: u8) {
 impl Bytes {
     pub fn contents(&self) -> Contents {
         self.0.lock().unwrap().contents.clone()
+    }
+
+    /// The keys of its index entries.
+    pub(crate) fn index(&self) -> BTreeSet<Vec<u8>> {
+        let contents = &self.0.lock().unwrap().contents;
+        contents
+            .range(vec![INDEX]..vec![INDEX + 1])
+            .map(|(key, _)| key.clone())
+            .collect()
+    }
+
+    pub fn has_index(&self, keys: &BTreeSet<Vec<u8>>) -> bool {
+        let contents = &self.0.lock().unwrap().contents;
+        contents
+            .range(vec![INDEX]..vec![INDEX + 1])
+            .map(|(key, _)| key)
+            .eq(keys)
     }
 
     pub(crate) fn take_cost(&self) -> Cost {

@@ -12,7 +12,7 @@
 #[macro_use]
 mod notation;
 
-mod audit;
+pub mod audit;
 mod bytes;
 pub mod cases;
 mod client;
@@ -20,7 +20,7 @@ mod host;
 mod spy;
 mod world;
 
-pub use bytes::Bytes;
+pub use bytes::{Bytes, pause};
 pub use futures_util::future::LocalBoxFuture;
 pub use world::{Database, World};
 

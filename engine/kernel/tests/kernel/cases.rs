@@ -8,12 +8,12 @@ use std::fmt::Write;
 use std::fs;
 use std::rc::Rc;
 
+use tabane_definitions::notation;
 use tabane_expr::{Map, Period, Value};
 use tabane_kernel::{Error, Fault, Handle, Input, Wait};
 use tabane_model::Program;
 
 use crate::instance::Instance;
-use crate::notation;
 use crate::trace::{detail, show_fault};
 
 #[test]

@@ -6,12 +6,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
+use tabane_definitions::Generator;
 use tabane_expr::{Map, Value};
 use tabane_kernel::{ActivityState, Error, Fault, Input, Wait};
 use tabane_model::program::{NodeId, NodeKind};
 use tabane_model::{Definition, Program};
 
-use crate::generate::Generator;
 use crate::instance::Instance;
 use crate::ledger::Opened;
 

@@ -1,5 +1,6 @@
 //! What long and wide instances cost, counted in slots and parts.
 
+use tabane_definitions::notation::program;
 use tabane_expr::{Map, Value};
 use tabane_kernel::{
     Context, Effect, Input, InstanceState, Journal, MAX_LIVE_ACTIVITIES, State, Wait, step,
@@ -7,7 +8,6 @@ use tabane_kernel::{
 use tabane_model::Program;
 
 use crate::instance::Instance;
-use crate::notation::program;
 use crate::surroundings::Surroundings;
 
 /// An instance that nothing watches.

@@ -37,6 +37,10 @@ impl Generator {
 
     pub fn definition(&mut self) -> Definition {
         let depth = self.rng.u32(2..5);
+        self.definition_of(depth)
+    }
+
+    pub fn definition_of(&mut self, depth: u32) -> Definition {
         let mut process = json!({
             "variables": ["fuel = 6", "n = 0", "trap = 1", "big", "out"],
             "correlationSets": [{ "name": "c" }],

@@ -46,8 +46,12 @@ fn extract(
     for position in 0..archive.len() {
         let entry = archive.by_index(position)?;
         let name = entry.name()?.replace('\\', "/");
-        // The Finder adds a file of attributes for each real one, with the same ending.
-        if entry.is_dir() || name.starts_with("__MACOSX/") {
+        // macOS adds a file of attributes for each real one, with the same ending: beside it, or in `__MACOSX`.
+        let is_attributes = name
+            .rsplit('/')
+            .next()
+            .is_some_and(|it| it.starts_with("._"));
+        if entry.is_dir() || is_attributes || name.starts_with("__MACOSX/") {
             continue;
         }
         let mut content = Vec::new();

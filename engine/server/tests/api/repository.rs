@@ -27,6 +27,7 @@ async fn an_archive_deploys_its_definitions_and_keeps_its_other_files() {
     let files = [
         ("flows/p.tabane.json", definition.as_bytes()),
         ("__MACOSX/flows/._p.tabane.json", b"\0"),
+        ("flows/._p.tabane.json", b"\0"),
         ("説明 1.html", b"<script>"),
     ];
     let deployment = api.upload("", "Orders.BAR", archive(&files), 201).await;

@@ -297,8 +297,22 @@ fn dates_and_negative_amounts_are_read_as_spreadsheets_write_them() {
 }
 
 #[test]
+fn a_column_of_no_declared_type_keeps_codes_as_text() {
+    let definition = with(process(json!([review(json!({}))])), json!({ "open": true }));
+    let load = json!({ "arrivals": "PT1M", "warmUp": 1, "dataFile": "cases.csv" }).to_string();
+    let csv = "a;b;c;d;e\n+4917012345;555 0100;12345678901234567890;007;1 250,5 €";
+    let expected = json!({ "a": "+4917012345", "b": "555 0100", "c": "12345678901234567890", "d": "007", "e": 1250.5 });
+    let report = attempt(&definition, &load, csv.as_bytes()).unwrap();
+    assert_eq!(json!(data_of(&report)[0]), expected);
+}
+
+#[test]
 fn a_doubtful_csv_file_is_refused_with_the_cause() {
-    let files: [(&[u8], &str); 8] = [
+    let files: [(&[u8], &str); 9] = [
+        (
+            b"amount,costCentre\n1,a\n2,\"b\n3,c\n",
+            "line 3 opens a quote",
+        ),
         (
             b"amount;urgent\n\n1.250;no\n",
             "line 3, column `amount`: `1.250` could have a decimal mark or a thousands separator",

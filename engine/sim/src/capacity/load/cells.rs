@@ -79,6 +79,19 @@ fn boolean(cell: &str) -> Option<bool> {
     }
 }
 
+/// A postcode, a telephone number or an account, which would lose something as a number.
+fn is_code(cell: &str) -> bool {
+    let digits = |text: &str| text.chars().take_while(char::is_ascii_digit).count();
+    let is_oddly_spaced = cell
+        .split(' ')
+        .skip(1)
+        .any(|group| ![0, 3].contains(&digits(group)));
+    cell.starts_with('0') && digits(cell) > 1
+        || cell.starts_with('+') && digits(&cell[1..].replace(' ', "")) > 7
+        || digits(cell) > 18
+        || cell.starts_with(|first: char| first.is_ascii_digit()) && is_oddly_spaced
+}
+
 /// How the cells of one column are read.
 pub struct Column {
     value_type: ValueType,
@@ -97,9 +110,6 @@ impl Column {
         usual: Option<char>,
     ) -> Self {
         let filled = || cells.iter().copied().filter(|cell| !cell.is_empty());
-        let is_code = |cell: &str| {
-            cell.starts_with('0') && cell[1..].starts_with(|next: char| next.is_ascii_digit())
-        };
         let is_number =
             |cell| !is_code(cell) && number(cell, '.').or_else(|| number(cell, ',')).is_some();
         let value_type = match declared {

@@ -13,6 +13,9 @@ use crate::capacity::survey::Destination;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows of titles and notes may come before the header.
 const MOST_PREAMBLE: usize = 30;
+const MOST_ROWS: usize = 1_000_000;
+const MOST_COLUMNS: usize = 1_000;
+const MOST_CELLS: usize = 10_000_000;
 
 #[derive(Debug)]
 pub struct DataFile {
@@ -41,6 +44,17 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
 
 fn filled(row: &StringRecord) -> usize {
     row.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+/// Spreadsheets write thousands of empty columns if a whole row has been formatted.
+fn used_width(row: &StringRecord) -> usize {
+    row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count()
+}
+
+/// The reader takes all the rest of the file into such a cell, as it would a further line.
+fn leaves_quote_open(text: &str, last: &StringRecord, delimiter: u8) -> bool {
+    let start = last.position().map_or(0, |it| it.byte() as usize);
+    rows(&format!("{}\nmore", &text[start..]), delimiter).count() == 1
 }
 
 /// Letter case, spaces and underscores do not tell headings apart.
@@ -145,7 +159,20 @@ impl DataFile {
             // One column has no delimiter, and so its decimal commas need no quotes.
             delimiter = 0;
         }
-        let records: Vec<_> = rows(text, delimiter).skip(position + 1).collect();
+        let records: Vec<_> = rows(text, delimiter)
+            .skip(position + 1)
+            .take(MOST_ROWS + 1)
+            .collect();
+        let width = records
+            .iter()
+            .map(used_width)
+            .fold(used_width(&header), usize::max);
+        if records.len() > MOST_ROWS || width > MOST_COLUMNS || records.len() * width > MOST_CELLS {
+            return Err((
+                "it has more than 1,000,000 rows, 1,000 columns or 10,000,000 cells".into(),
+                "Keep a sample, and the columns that the process reads.".into(),
+            ));
+        }
         let line = |row: &StringRecord| {
             let start = row
                 .position()
@@ -162,6 +189,12 @@ impl DataFile {
                 "Write a row of variable names, and then one row for each case.".into(),
             ));
         };
+        if leaves_quote_open(text, last, delimiter) {
+            return Err((
+                format!("line {} opens a quote that is never closed", line(last)),
+                "Close it. A quote inside a value is written twice.".into(),
+            ));
+        }
         let is_sum = |cell: &str| {
             ["total", "totals", "grandtotal", "sum", "合計"]
                 .iter()
@@ -188,10 +221,6 @@ impl DataFile {
         }
 
         let (mut names, mut columns) = (Vec::new(), Vec::new());
-        let width = records
-            .iter()
-            .map(StringRecord::len)
-            .fold(header.len(), usize::max);
         for index in 0..width {
             let heading = header.get(index).unwrap_or_default();
             if heading.is_empty() {

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use quick_xml::escape::resolve_xml_entity;
+use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::name::{NamespaceResolver, ResolveResult};
+use quick_xml::name::{NamespaceError, NamespaceResolver, ResolveResult};
 use quick_xml::{NsReader, XmlVersion};
 
 use crate::{Error, MAX_ATTRIBUTES, MAX_DEPTH, Position, Problem};
@@ -39,9 +40,33 @@ pub struct TagAttribute<'p> {
 /// What is wrong with the current piece of markup.
 struct Flaw(Problem, String);
 
-impl<T: std::fmt::Display> From<T> for Flaw {
-    fn from(message: T) -> Self {
-        Self(Problem::Syntax, message.to_string())
+impl From<String> for Flaw {
+    fn from(message: String) -> Self {
+        Self(Problem::Syntax, message)
+    }
+}
+
+impl From<&str> for Flaw {
+    fn from(message: &str) -> Self {
+        message.to_owned().into()
+    }
+}
+
+impl From<AttrError> for Flaw {
+    fn from(error: AttrError) -> Self {
+        error.to_string().into()
+    }
+}
+
+impl From<quick_xml::Error> for Flaw {
+    /// The error itself says only that the XML is ill-formed. Its source says why.
+    fn from(error: quick_xml::Error) -> Self {
+        match (&error, std::error::Error::source(&error)) {
+            (quick_xml::Error::Namespace(NamespaceError::TooManyBindings(most)), _) => {
+                format!("more than {most} namespace declarations are in scope").into()
+            }
+            (_, cause) => format!("{:.200}", cause.unwrap_or(&error).to_string()).into(),
+        }
     }
 }
 

@@ -81,6 +81,20 @@ fn bad_files_are_refused_with_their_place() {
 }
 
 #[test]
+fn ill_formed_xml_is_told_why() {
+    for (text, cause) in [
+        ("<a><b></a>", "`</b>`"),
+        ("<a><!-- </a>", "`-->`"),
+        ("<a>fish & chips</a>", "`;`"),
+        ("<a>&#0;</a>", "character"),
+        ("<a b='&nbsp;'/>", "nbsp"),
+    ] {
+        let message = refusal(text.as_bytes()).1;
+        assert!(message.contains(cause), "{text}: {message}");
+    }
+}
+
+#[test]
 fn names_in_values_resolve_by_the_prefixes_in_scope() {
     let text = r#"<a xmlns="urn:a" xmlns:p="urn:old"><p:b xmlns:p="urn:p"><c xmlns=""/></p:b></a>"#;
     let document = Document::parse(text.as_bytes()).unwrap();

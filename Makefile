@@ -4,6 +4,7 @@ RUFF := tests/clients/python_modules/bin/ruff
 
 .PHONY: bench compare-flowable corpora run build designer library pack debug-build
 .PHONY: test test-package test-rust test-indexeddb test-browser lint lint-rust setup
+.PHONY: soak-api soak-fuzz soak-limits
 .NOTPARALLEL:
 
 run: build
@@ -56,6 +57,24 @@ compare-flowable: debug-build
 corpora: debug-build
 	PYTHONPATH=tests/flowable python3 tests/corpora/bpmn.py
 	PYTHONPATH=tests/flowable python3 tests/corpora/bpel.py
+
+SOAK_INPUTS := $(WITH_TOOLS) cargo test --locked --profile soak -p tabane-inputs
+
+# Each of the fuzzer's targets for FUZZ_SECONDS, from the seed FUZZ_SEED.
+soak-fuzz: setup
+	FUZZ_SECONDS=$${FUZZ_SECONDS:-30} $(SOAK_INPUTS) --test fuzz -- --nocapture --test-threads 1
+
+soak-limits: setup
+	$(SOAK_INPUTS) --test limits -- --include-ignored --nocapture --test-threads 1
+
+# `make soak-api OPTIONS="--seed 2"` passes options to schemathesis.
+soak-api: debug-build target/schemathesis
+	PYTHONPATH=tests/flowable target/schemathesis/bin/python tests/api/soak.py $(OPTIONS)
+
+target/schemathesis: tests/api/requirements.txt
+	python3 -m venv $@
+	$@/bin/pip install --quiet --requirement $<
+	@touch $@
 
 lint-rust: setup
 	$(WITH_TOOLS) cargo fmt --all --check

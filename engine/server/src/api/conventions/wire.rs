@@ -246,10 +246,8 @@ impl Reply for Download {
     }
 
     fn describe(description: &mut Description<'_>) {
-        description.response(
-            StatusCode::OK,
-            Some(("*/*", json!({ "type": "string", "format": "binary" }))),
-        );
+        // A file may be JSON, which a schema for a string would refuse.
+        description.response(StatusCode::OK, Some(("*/*", json!({}))));
     }
 }
 

@@ -216,6 +216,28 @@ async fn calls_and_redirects_reach_only_allowed_hosts_and_credentials_stay_with_
 }
 
 #[tokio::test]
+async fn a_variable_adds_no_header_or_parameter_to_a_call() {
+    let host = mock::serve(Router::new().route("/", any(echo))).await;
+    let call = async |field: &str| {
+        let definition = json!({ "id": "caller",
+            "variables": [{ "name": "url", "input": "required" }, { "name": "answer" },
+                { "name": "text", "initial": "'a&b=c#\r\nX-Forged: 1'" }],
+            "body": { "id": "call", "kind": "invoke", "topic": "http", "input": { "url": "url", field: "{'q': text}" },
+                "output": [{ "to": "answer", "value": "result.body[1]" }] } });
+        run(
+            "a.tabane.json",
+            &definition.to_string(),
+            &format!("http://{host}/"),
+            &[&host],
+        )
+        .await
+    };
+    let answer = &call("query").await["instance"]["variables"]["answer"];
+    assert_eq!(answer, "q=a%26b%3Dc%23%0D%0AX-Forged%3A+1");
+    assert_incident(&call("headers").await, "header");
+}
+
+#[tokio::test]
 async fn a_call_keeps_only_what_its_output_names() {
     let escaped = format!(r#"{{"answer": "{}"}}"#, SECRET.replace('=', "\\u003d"));
     let headers = [("content-type", "application/json"), ("etag", "7")];

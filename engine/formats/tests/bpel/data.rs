@@ -283,3 +283,21 @@ fn a_loop_over_a_large_variable_yields_and_keeps_few_of_its_values() {
     assert_eq!(shop.answer(&sent), "60");
     assert!(shop.history_bytes() < 10 * line.len());
 }
+
+#[test]
+fn text_that_looks_like_markup_is_copied_as_text() {
+    let shop = Shop::new(
+        VARIABLES,
+        &format!(
+            r#"<sequence>{START}<assign><copy><from>$in.body/s:line</from><to variable="a-text"/></copy></assign>{}{REPLY}</sequence>"#,
+            say("$a-text")
+        ),
+    );
+    for text in [
+        "&lt;s:admin/&gt;",
+        "&lt;/s:answer&gt;]]&gt;&amp;amp;${1}&lt;a&gt;",
+    ] {
+        let sent = shop.post("ask", order(&format!("<s:line>{text}</s:line>")));
+        assert_eq!(shop.answer(&sent), text);
+    }
+}

@@ -112,7 +112,8 @@ pub async fn main() -> ExitCode {
         Command::ResetPassword(reset) => reset.run(output).await,
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        let lines = Vec::from_iter(format!("{error:#}").lines().map(plain));
+        eprintln!("error: {}", lines.join("\n"));
         if json {
             output.print("", &json!({ "error": format!("{error:#}") }));
         }

@@ -325,3 +325,17 @@ fn describes_a_service_at_its_address() {
         .unwrap();
     assert_eq!(read(&services, sent(&request)).unwrap().parts, question);
 }
+
+#[test]
+fn the_reason_of_a_fault_stays_text() {
+    for version in [SoapVersion::V11, SoapVersion::V12] {
+        let written = Fault::new(version, Code::Sender, "</a><b c=\"&amp;\"/>]]>\0\u{1b}").write();
+        let document = tabane_xml::Document::parse(written.body.as_bytes()).unwrap();
+        let mut texts = document.root().descendants().map(|it| it.text());
+        assert!(
+            texts.any(|it| it == "</a><b c=\"&amp;\"/>]]>\u{fffd}\u{fffd}"),
+            "{}",
+            written.body
+        );
+    }
+}

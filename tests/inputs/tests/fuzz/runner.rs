@@ -2,8 +2,10 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::io::{Seek, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::rc::Rc;
 use std::sync::Once;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -12,12 +14,6 @@ use std::{fs, thread};
 use fastrand::Rng;
 
 const HANG: Duration = Duration::from_secs(120);
-/// That of wasm, or more where nothing is optimised.
-const STACK_BYTES: usize = if option_env!("FUZZ_OPTIMISED").is_some() {
-    1 << 20
-} else {
-    8 << 20
-};
 
 thread_local! {
     /// By place. The engine turns a command's panic into an error, so only the hook sees them all.
@@ -26,13 +22,15 @@ thread_local! {
 
 pub struct Case {
     pub random: Rng,
-    latest: PathBuf,
+    latest: Rc<fs::File>,
 }
 
 impl Case {
     /// Notes the input that is about to be read.
     pub fn input<T: AsRef<[u8]>>(&self, input: T) -> T {
-        fs::write(&self.latest, &input).unwrap();
+        let (mut file, bytes) = (&*self.latest, input.as_ref());
+        file.rewind().and_then(|()| file.write_all(bytes)).unwrap();
+        file.set_len(bytes.len() as u64).unwrap();
         input
     }
 
@@ -75,13 +73,14 @@ pub fn run(name: &'static str, short_cases: u64, target: fn(&mut Case) -> bool) 
     let work = move || {
         let (started, latest) = (Instant::now(), folder.join(name));
         let (mut cases, mut accepted, mut slowest) = (0, 0, (Duration::ZERO, 0));
+        let file = Rc::new(fs::File::create(&latest).unwrap());
         let mut failures = BTreeMap::new();
         while seconds.map_or(cases < short_cases, |it| started.elapsed().as_secs() < it) {
             let (seed, began) = (first + cases, Instant::now());
             beginning.send(seed).unwrap();
             let mut case = Case {
                 random: Rng::with_seed(seed),
-                latest: latest.clone(),
+                latest: file.clone(),
             };
             PANICS.set(Some(Vec::new()));
             let outcome = catch_unwind(AssertUnwindSafe(|| target(&mut case)));
@@ -107,7 +106,7 @@ pub fn run(name: &'static str, short_cases: u64, target: fn(&mut Case) -> bool) 
         );
     };
     let worker = thread::Builder::new().name(name.into());
-    let worker = worker.stack_size(STACK_BYTES).spawn(work).unwrap();
+    let worker = worker.spawn(work).unwrap();
     let mut seed = first;
     loop {
         match begun.recv_timeout(HANG) {

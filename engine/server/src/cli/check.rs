@@ -86,7 +86,7 @@ fn load(path: &Path) -> anyhow::Result<Loaded> {
 pub fn load_valid(path: &Path) -> anyhow::Result<Loaded> {
     let loaded = load(path)?;
     for diagnostic in &loaded.diagnostics {
-        eprint!("{}", locate(path, diagnostic));
+        eprint!("{}", super::plain_lines(&locate(path, diagnostic)));
     }
     anyhow::ensure!(
         !loaded.diagnostics.iter().any(Diagnostic::is_error),

@@ -78,7 +78,7 @@ impl Convert {
             .iter()
             .map(|it| format!("`{}` stays a graph: {it}", it.graph));
         for line in omitted.chain(kept) {
-            eprintln!("{}: {}", self.source.display(), plain(&line));
+            eprintln!("{}", plain(&format!("{}: {line}", self.source.display())));
         }
         let file = self.target.to_string_lossy();
         output.print(

@@ -67,7 +67,11 @@ struct Output {
 
 impl Output {
     fn print(self, text: &str, json: &serde_json::Value) {
-        let line = if self.json { &json.to_string() } else { text };
+        let line = if self.json {
+            json.to_string()
+        } else {
+            plain_lines(text)
+        };
         // A reader that has gone away, as `head` does, is no failure.
         let _ = writeln!(std::io::stdout(), "{line}");
     }
@@ -76,6 +80,11 @@ impl Output {
 /// Others' text, without the control characters that a terminal would obey.
 fn plain(text: &str) -> String {
     text.replace(char::is_control, " ")
+}
+
+/// The same for text that has been put together from several lines, with names of files in them.
+fn plain_lines(text: &str) -> String {
+    text.replace(|it: char| it.is_control() && it != '\n', " ")
 }
 
 async fn with_progress<T>(doing: &str, work: impl Future<Output = T>) -> T {
@@ -112,8 +121,7 @@ pub async fn main() -> ExitCode {
         Command::ResetPassword(reset) => reset.run(output).await,
     };
     outcome.unwrap_or_else(|error| {
-        let lines = Vec::from_iter(format!("{error:#}").lines().map(plain));
-        eprintln!("error: {}", lines.join("\n"));
+        eprintln!("error: {}", plain_lines(&format!("{error:#}")));
         if json {
             output.print("", &json!({ "error": format!("{error:#}") }));
         }

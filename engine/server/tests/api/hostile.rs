@@ -1,5 +1,6 @@
 //! Text that looks like SQL, markup, a header or an event comes back as it went in.
 
+use base64::prelude::*;
 use reqwest::Method;
 use serde_json::json;
 
@@ -54,9 +55,11 @@ async fn names_and_variables_are_stored_found_and_fed_as_they_are() {
 #[tokio::test]
 async fn a_files_name_reaches_no_header() {
     let api = Api::start().await;
-    let deploy = |name: String| json!({ "files": [{ "name": name, "content": "" }] });
-    api.post("/engine/deploy", deploy(format!("a{LINES}.html")), 400)
-        .await;
+    let content = BASE64_STANDARD.encode(process("p", task("a")).to_string());
+    let definition = json!({ "name": "p.tabane.json", "content": content });
+    let deploy = |name: String| json!({ "files": [definition, { "name": name, "content": "" }] });
+    let refusal = api.post("/engine/deploy", deploy(format!("a{LINES}.html")), 400);
+    assert_names(&refusal.await, "control characters");
     let name = format!("../{NAME}.html");
     let deployed = api.post("/engine/deploy", deploy(name.clone()), 200).await;
     let path = format!(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import schemathesis
+
 from differential import servers
 from differential.client import Client
 

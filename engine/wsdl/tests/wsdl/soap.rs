@@ -329,7 +329,12 @@ fn describes_a_service_at_its_address() {
 #[test]
 fn the_reason_of_a_fault_stays_text() {
     for version in [SoapVersion::V11, SoapVersion::V12] {
-        let written = Fault::new(version, Code::Sender, "</a><b c=\"&amp;\"/>]]>\0\u{1b}").write();
+        let written = Fault::new(
+            version,
+            tabane_wsdl::soap::Code::Sender,
+            "</a><b c=\"&amp;\"/>]]>\0\u{1b}",
+        )
+        .write();
         let document = tabane_xml::Document::parse(written.body.as_bytes()).unwrap();
         let mut texts = document.root().descendants().map(|it| it.text());
         assert!(

@@ -79,7 +79,8 @@ fn data_of_message(program: &Program, name: &str) -> Json {
             let mut operations = port_type.operations.iter();
             if let Some(operation) = operations.find(|it| message_name(link, &it.name) == name) {
                 let services = &vocabulary.services;
-                let parts = services.sample(&services.messages[&operation.input]);
+                let message = services.messages.get(&operation.input);
+                let parts = message.map(|it| services.sample(it)).unwrap_or_default();
                 return json!(message_of(parts, None));
             }
         }

@@ -250,7 +250,10 @@ pub fn soap(case: &mut Case) -> bool {
     let address = "http://localhost/a?b=<&\"";
     soap::describe(&services, "shop", &names, address, None).inspect(|it| assert_xml(it));
 
-    let sample = |name| services.sample(&services.messages[name]);
+    let sample = |name| {
+        let message = services.messages.get(name);
+        message.map(|it| services.sample(it)).unwrap_or_default()
+    };
     let request = call.write_request(&sample(&call.operation.input));
     let response = (call.operation.output.iter()).map(|it| call.write_response(&sample(it)));
     let fault = soap::Fault::named(call.version, &QName::new("urn:a", "b"), ["<c>d</c>"]);

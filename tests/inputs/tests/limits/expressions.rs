@@ -19,7 +19,7 @@ capped! {
 
     fn nesting() {
         holds(64, "64 levels", |depth| evaluate(&nest("(", "x", ")", depth)));
-        holds(128, "128", |operands| evaluate(&nest("x + ", "x", "", operands - 1)));
+        holds(128, "128", |operations| evaluate(&nest("x + ", "x", "", operations)));
     }
 
     #[ignore = "slow"]

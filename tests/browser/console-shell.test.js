@@ -148,6 +148,11 @@ test("without a server, the console works on the page's own engine and leaves th
     await audit(page, "task without a server");
     await button(page, "Complete").click();
     await ui.tasks(page).filter({ hasText: "Manager approval" }).waitFor();
+    await ui.go(page, "Operate");
+    await ui.link(page, /^#\d+$/).click();
+    await button(page, /Hand in claim completed/).waitFor();
+    assert.equal(await ui.link(page, "Admin").count(), 0);
+    await ui.go(page, "Tasks");
 
     await ui.link(page, "Designer").click();
     await designer.shape(page, "Task: Hand in claim").click();

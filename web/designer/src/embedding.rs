@@ -16,17 +16,10 @@ use wasm_bindgen_futures::future_to_promise;
 use crate::document::{Document, History, Key, Kind};
 use crate::overlay::{Overlay, Status};
 use crate::studio::Notice;
-use crate::widgets::{effect, nothing};
+use crate::widgets::effect;
 use crate::{Mode, Studio, app, parts};
 
 static IS_EMBEDDED: AtomicBool = AtomicBool::new(false);
-
-const VIEW: Mode = Mode {
-    name: "View",
-    editable: false,
-    panels: [("", |_| nothing()); 3],
-    banner: |_| nothing(),
-};
 
 pub fn is_embedded() -> bool {
     IS_EMBEDDED.load(Ordering::Relaxed)
@@ -48,7 +41,7 @@ pub fn start(is_viewer: bool, tell: Function) -> JsValue {
     IS_EMBEDDED.store(true, Ordering::Relaxed);
     let studio = app::mount(Document::blank(), move |studio| {
         if is_viewer {
-            studio.mode.set(VIEW);
+            studio.mode.set(Mode::VIEW);
             app::viewer(studio)
         } else {
             app::designer(studio, None)
@@ -126,7 +119,7 @@ impl Embedded {
                 return Some(reasons);
             }
         };
-        if studio.mode.read_untracked().name != VIEW.name {
+        if studio.mode.read_untracked().name != Mode::VIEW.name {
             studio.design();
         }
         studio.put_away();

@@ -55,6 +55,8 @@ pub fn export(studio: Studio) {
 pub fn download(name: &str, content: &(impl AsRef<[u8]> + ?Sized)) {
     let media_type = if name.ends_with(".svg") {
         "image/svg+xml"
+    } else if name.ends_with(".csv") {
+        "text/csv"
     } else if parts::is_xml_file(name) || parts::is_bundled_file(name) {
         "application/xml"
     } else {

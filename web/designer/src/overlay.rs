@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use leptos::prelude::*;
 use tabane_kernel::ActivityState;
+use tabane_sim::capacity::words::percent;
 
 use crate::Studio;
 use crate::document::{Key, Kind, Node};
@@ -19,7 +20,7 @@ pub struct Overlay {
     pub heat: HashMap<Key, Heat>,
 }
 
-/// How much of a simulation's waiting is at an activity.
+/// How much of all waiting is at an activity.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Heat {
     /// From 0 to 4.
@@ -27,6 +28,19 @@ pub struct Heat {
     pub share: String,
     /// These take the place of a card's detail.
     pub words: String,
+}
+
+impl Heat {
+    pub fn new(part: f64, all: f64, words: String) -> Self {
+        /// The shares from which an activity is one shade warmer.
+        const SHADES: [f64; 4] = [0.01, 0.1, 0.3, 0.6];
+        let share = if all > 0.0 { part / all } else { 0.0 };
+        Self {
+            level: SHADES.iter().filter(|&&least| share >= least).count(),
+            share: percent(share),
+            words,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

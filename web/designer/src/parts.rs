@@ -137,6 +137,11 @@ pub fn open_console() -> Fetched {
     Ok(())
 }
 
+#[wasm_split(operate, fallible)]
+pub fn operate_screens() -> Fetched<fn(console::Console) -> AnyView> {
+    Ok(console::operate::screens)
+}
+
 /// The console's engine, where the page has no server.
 #[wasm_split(engine, fallible)]
 pub fn open_engine() -> Fetched<Later<tabane_runtime::Result<LocalEngine>>> {

@@ -44,6 +44,14 @@ impl Mode {
         ],
         banner: |_| nothing(),
     };
+
+    /// For a canvas that stands alone.
+    pub(crate) const VIEW: Self = Self {
+        name: "View",
+        editable: false,
+        panels: [("", |_| nothing()); 3],
+        banner: |_| nothing(),
+    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

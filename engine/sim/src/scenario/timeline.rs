@@ -30,6 +30,8 @@ pub struct Moment {
     pub at: Timestamp,
     /// The number of its commit.
     pub commit: u32,
+    /// The user whose command led to it.
+    pub by: Option<Text>,
     /// The id of the activity, handler, link or edge that it is about.
     pub subject: Text,
     /// What happened, unless it is only a decision or a write.
@@ -158,6 +160,7 @@ impl Timeline {
         self.moments.push_back_mut(Moment {
             at: entry.at,
             commit: entry.commit,
+            by: entry.by.clone(),
             subject,
             event: None,
             decision: None,

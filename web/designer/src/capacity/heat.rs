@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use tabane_sim::capacity::words::{percent, short_time};
+use tabane_sim::capacity::words::short_time;
 use tabane_sim::capacity::{Activity, Report};
 
 use super::Capacity;
@@ -12,9 +12,6 @@ use crate::document::Document;
 use crate::language::t;
 use crate::overlay::{Heat, Overlay};
 
-/// The shares of all waiting from which an activity is one shade warmer.
-const SHADES: [f64; 4] = [0.01, 0.1, 0.3, 0.6];
-
 pub fn total_wait(activity: &Activity) -> f64 {
     activity.wait.mean * activity.count as f64
 }
@@ -22,22 +19,12 @@ pub fn total_wait(activity: &Activity) -> f64 {
 fn overlay(document: &Document, report: &Report) -> Overlay {
     let all: f64 = report.activities.values().map(total_wait).sum();
     let heat = report.activities.iter().filter_map(|(id, activity)| {
-        let share = if all > 0.0 {
-            total_wait(activity) / all
-        } else {
-            0.0
+        let own = total_wait(activity);
+        let words = match own > 0.0 {
+            true => t!("Waits {0}", short_time(activity.wait.mean, None)),
+            false => t!("No wait").into(),
         };
-        let level = SHADES.iter().filter(|&&least| share >= least).count();
-        let wait = short_time(activity.wait.mean, None);
-        let heat = Heat {
-            level,
-            share: percent(share),
-            words: if share > 0.0 {
-                t!("Waits {0}", wait)
-            } else {
-                t!("No wait").into()
-            },
-        };
+        let heat = Heat::new(own, all, words);
         Some((document.find(id)?.key, heat))
     });
     Overlay {

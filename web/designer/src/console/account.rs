@@ -9,15 +9,22 @@ use tabane_runtime::Role;
 use super::Console;
 use super::address::encode;
 use super::backend::{Http, is_on_server};
-use super::controls::{block, facts, screen, select};
+use super::controls::{block, captioned, facts, screen, select};
 use super::session::{sign_in_name, wrong_password};
 use crate::bar;
 use crate::form::{Control, Form, Input};
 use crate::language::{self, LANGUAGES, t};
-use crate::widgets::{button, div, element, prose, span};
+use crate::widgets::{button, div, prose, span};
 
 pub const PATH: &str = "account";
 const SHORTEST_PASSWORD: usize = 8;
+pub const ROLES: [Role; 5] = [
+    Role::Admin,
+    Role::Deployer,
+    Role::Operator,
+    Role::Worker,
+    Role::User,
+];
 
 pub fn role_name(role: Role) -> &'static str {
     match role {
@@ -36,6 +43,39 @@ fn owned(options: &[(&str, &str)]) -> Vec<(String, String)> {
     .collect()
 }
 
+pub fn listed(names: Vec<&str>) -> AnyView {
+    match names.is_empty() {
+        true => span("hint", t!("None").into()),
+        false => span("", names.join(", ")),
+    }
+}
+
+/// The inputs of [`new_password`].
+pub fn new_password_inputs() -> Vec<Input> {
+    let input = |name, label| Input::text(name, label, Control::Password("new-password"));
+    vec![
+        input("new", t!("New password")),
+        input("again", t!("New password again")),
+    ]
+}
+
+/// The password that has been typed twice. Otherwise the form says what is wrong.
+pub fn new_password(form: Form) -> Option<String> {
+    let [new, again] = ["new", "again"].map(|it| untrack(|| form.text(it)));
+    let reason = if new.chars().count() < SHORTEST_PASSWORD {
+        t!(
+            "The new password needs at least {0} characters.",
+            SHORTEST_PASSWORD
+        )
+    } else if new != again {
+        t!("The new passwords differ.").into()
+    } else {
+        return Some(new);
+    };
+    form.refuse(Some(&reason));
+    None
+}
+
 pub fn language() -> AnyView {
     let options = owned(&[&[("", t!("The browser's language"))], &LANGUAGES[..]].concat());
     let current = language::chosen().unwrap_or_default();
@@ -51,16 +91,10 @@ fn preferences() -> AnyView {
         bar::theme().into(),
         |it| bar::set_theme(&it),
     );
-    let field = |(caption, control): (&str, AnyView)| {
-        let label = element(
-            "label",
-            "",
-            None,
-            vec![span("caption", caption.into()), control],
-        );
-        div("field", vec![label])
-    };
-    let fields = [(t!("Language"), language()), (t!("Theme"), theme)].map(field);
+    let fields = [
+        captioned(t!("Language"), language()),
+        captioned(t!("Theme"), theme),
+    ];
     block(t!("Preferences"), vec![div("inputs", fields.into())])
 }
 
@@ -77,18 +111,7 @@ pub fn view(console: Console) -> AnyView {
             vec![div("slim", vec![about, preferences()])],
         );
     }
-    let listed = |names: Vec<&str>| match names.is_empty() {
-        true => span("hint", t!("None").into()),
-        false => span("", names.join(", ")),
-    };
-    let all = [
-        Role::Admin,
-        Role::Deployer,
-        Role::Operator,
-        Role::Worker,
-        Role::User,
-    ];
-    let roles = all.into_iter().filter(|role| caller.roles.contains(role));
+    let roles = ROLES.into_iter().filter(|role| caller.roles.contains(role));
     let profile = facts(vec![
         (t!("User name").into(), span("", sign_in_name(&caller))),
         (
@@ -113,23 +136,14 @@ pub fn view(console: Console) -> AnyView {
 
 fn password_form(console: Console) -> AnyView {
     let form = Form::default();
-    let input = |name, label, kind| Input::text(name, label, Control::Password(kind));
-    let inputs = vec![
-        input("current", t!("Current password"), "current-password"),
-        input("new", t!("New password"), "new-password"),
-        input("again", t!("New password again"), "new-password"),
-    ];
+    let current = Control::Password("current-password");
+    let mut inputs = vec![Input::text("current", t!("Current password"), current)];
+    inputs.extend(new_password_inputs());
     let submit = move || {
-        let [current, new, again] = ["current", "new", "again"].map(|it| untrack(|| form.text(it)));
-        if new.chars().count() < SHORTEST_PASSWORD {
-            let reason = t!(
-                "The new password needs at least {0} characters.",
-                SHORTEST_PASSWORD
-            );
-            return form.refuse(Some(&reason));
-        } else if new != again {
-            return form.refuse(Some(t!("The new passwords differ.")));
-        }
+        let current = untrack(|| form.text("current"));
+        let Some(new) = new_password(form) else {
+            return;
+        };
         let caller = console.caller();
         let (name, user) = (sign_in_name(&caller), caller.user.unwrap_or_default());
         console.submit(form, async move {

@@ -50,6 +50,11 @@ impl Address {
         self
     }
 
+    pub fn unfiltered(mut self) -> Self {
+        self.parameters.clear();
+        self
+    }
+
     /// An empty value takes the parameter out.
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.parameters.retain(|(known, _)| known != name);

@@ -45,12 +45,21 @@ pub fn screen(name: &str, actions: Vec<AnyView>, mut content: Vec<AnyView>) -> A
 
 /// A view that scrolls, below a link to the one that it belongs to. Its content has its [`title`].
 pub fn subpage(parent: &str, address: Address, content: AnyView) -> AnyView {
+    page_below(parent, address, "column", content)
+}
+
+/// Like [`subpage`], with room for a diagram.
+pub fn wide_subpage(parent: &str, address: Address, content: AnyView) -> AnyView {
+    page_below(parent, address, "column wide", content)
+}
+
+fn page_below(parent: &str, address: Address, class: &'static str, content: AnyView) -> AnyView {
     let up = link(
         "up",
         address,
         vec![icon("chevron"), span("", parent.into())],
     );
-    div("screen", vec![div("column", vec![up, content])])
+    div("screen", vec![div(class, vec![up, content])])
 }
 
 /// A framed part of a screen.
@@ -83,6 +92,49 @@ pub fn link_button(icon_name: &'static str, label: &str, address: Address) -> An
         _ => icon(icon_name),
     };
     link("button", address, vec![glyph, span("", label.into())])
+}
+
+/// The screens of a section, each with its address and whether it is the one shown.
+pub fn screens(label: &str, screens: Vec<(&str, Address, bool)>) -> AnyView {
+    let tab = |(words, address, is_current): (&str, Address, bool)| {
+        live_link(
+            "",
+            address.into(),
+            is_current.into(),
+            vec![span("", words.into())],
+        )
+    };
+    element(
+        "nav",
+        "switch",
+        Some(label.into()),
+        screens.into_iter().map(tab).collect(),
+    )
+}
+
+/// Like [`screen`], below the links to all the screens of its section. `class` is that of its column.
+pub fn among(
+    section: &str,
+    all: Vec<(&str, Address)>,
+    own: &Address,
+    class: &'static str,
+    actions: Vec<AnyView>,
+    content: Vec<AnyView>,
+) -> AnyView {
+    let name = all.iter().find(|it| it.1 == *own).map_or("", |it| it.0);
+    let tabs = (all.iter()).map(|(words, address)| (*words, address.clone(), address == own));
+    let mut parts = vec![
+        screens(section, tabs.collect()),
+        div("masthead", vec![title(name), div("buttons", actions)]),
+    ];
+    parts.extend(content);
+    div("screen", vec![div(class, parts)])
+}
+
+/// A control below its caption.
+pub fn captioned(caption: &str, control: AnyView) -> AnyView {
+    let parts = vec![span("caption", caption.into()), control];
+    div("field", vec![element("label", "", None, parts)])
 }
 
 /// Names and their values.

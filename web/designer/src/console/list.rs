@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use tabane_runtime::{Page, Paging};
 
-use super::backend::NamedQuery;
+use super::backend::{Answer, NamedQuery};
 use super::controls::{anew, live_link};
 use super::{Console, Live};
 use crate::language::t;
@@ -107,6 +107,22 @@ impl Console {
             paging.after = last.filter(|it| !it.is_empty()).map(str::to_owned);
             paging.limit = paging.limit.or(Some(PAGE_SIZE));
             async move { self.list(&query, paging).await }
+        });
+        List {
+            console: self,
+            page,
+        }
+    }
+
+    /// A live list that has no pages.
+    pub fn listed<T, F>(self, ask: impl Fn() -> F + 'static) -> List<T>
+    where
+        T: PartialEq + Send + Sync + 'static,
+        F: Future<Output = Answer<Vec<T>>> + 'static,
+    {
+        let page = self.live(move || {
+            let items = ask();
+            async move { items.await.map(|items| Page { items, next: None }) }
         });
         List {
             console: self,

@@ -4,11 +4,13 @@
 
 mod account;
 mod address;
+mod admin;
 pub mod backend;
 mod controls;
 mod inbox;
 mod list;
 mod live;
+pub mod operate;
 mod repository;
 mod session;
 mod shell;
@@ -46,13 +48,17 @@ const SECTIONS: &[Section] = &[
     inbox::TASKS,
     inbox::START,
     inbox::SUBMITTED,
+    operate::OPERATE,
     repository::DEPLOY,
+    admin::ADMINISTER,
 ];
 
 const STYLES: &[&str] = &[
     include_str!("../../../../www/styles/console.css"),
     include_str!("../../../../www/styles/console-content.css"),
     include_str!("../../../../www/styles/inbox.css"),
+    crate::run::timeline::STYLE,
+    include_str!("../../../../www/styles/operate.css"),
 ];
 
 #[derive(Clone, PartialEq)]
@@ -76,6 +82,8 @@ pub struct Console {
     is_busy: RwSignal<bool>,
     notice: RwSignal<Option<Notice>>,
     dialog: RwSignal<Option<Dialog>>,
+    /// What is made under it lasts as long as the page.
+    owner: StoredValue<Owner>,
 }
 
 /// From here on the console follows the address, and shows itself whenever that is one of its own.
@@ -99,6 +107,7 @@ pub fn open() {
             is_busy: RwSignal::default(),
             notice: RwSignal::default(),
             dialog: RwSignal::default(),
+            owner: StoredValue::new(Owner::current().unwrap_or_default()),
         };
         provide_context(console);
         shell::view(console)
@@ -183,18 +192,35 @@ impl Console {
         label: &'static str,
         action: impl Fn() -> F + Send + Sync + 'static,
     ) {
+        let content = move |_| vec![prose(&consequence)];
+        self.prompt(question, label, content, move |_| Some(Box::pin(action())));
+    }
+
+    /// A form in a dialog, which closes once the action has succeeded. What refuses the form itself gives no action.
+    fn prompt(
+        self,
+        title: &str,
+        label: &'static str,
+        content: impl Fn(Form) -> Vec<AnyView> + Send + Sync + 'static,
+        action: impl Fn(Form) -> Option<Later<Answer>> + Send + Sync + 'static,
+    ) {
         let action = Arc::new(action);
-        self.open_dialog(question, move || {
+        self.open_dialog(title, move || {
             let (form, action) = (Form::default(), action.clone());
             let submit = move || {
-                let done = action();
-                self.submit(
-                    form,
-                    async move { done.await.map(|()| self.close_dialog()) },
-                )
+                if let Some(done) = untrack(|| action(form)) {
+                    self.submit(
+                        form,
+                        async move { done.await.map(|()| self.close_dialog()) },
+                    );
+                }
             };
-            let (content, others) = (vec![prose(&consequence)], vec![self.cancel_button()]);
-            form.view(content, label, others, Arc::new(submit))
+            form.view(
+                content(form),
+                label,
+                vec![self.cancel_button()],
+                Arc::new(submit),
+            )
         });
     }
 }

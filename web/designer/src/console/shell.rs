@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::backend::{Failure, is_on_server};
 use super::controls::{self, anew, live_link};
-use super::{Address, Console, Notice, SECTIONS, Section, account, session, states};
+use super::{Address, Console, Notice, SECTIONS, Section, account, admin, session, states};
 use crate::language::t;
 use crate::widgets::{
     after_render, banner, button, closest, div, dynamic, effect, effect_with, element, find, icon,
@@ -121,7 +121,10 @@ fn focus_on_title() {
 }
 
 fn signed_in(console: Console, designer: RwSignal<String>) -> AnyView {
-    let allowed = move || (SECTIONS.iter()).filter(move |it| console.has_any(it.roles));
+    // The page's own engine has one user, and nobody to administer.
+    let exists = |it: &&Section| is_on_server() || it.path != admin::ADMINISTER.path;
+    let allowed =
+        move || (SECTIONS.iter().filter(exists)).filter(move |it| console.has_any(it.roles));
     let current = Memo::new(move |_| console.address.read().path.first().cloned());
     let entry = move |class, path: &'static str, icon_name, words: String| {
         let is_current = Signal::derive(move || current.read().as_deref() == Some(path));

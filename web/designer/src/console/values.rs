@@ -15,6 +15,8 @@ use crate::document::capitalize;
 use crate::language::{intl, t};
 use crate::widgets::{element, span};
 
+/// The kinds of activity that take time, and so mean something to whoever is waiting.
+pub const STEPS: [&str; 5] = ["task", "invoke", "receive", "wait", "call"];
 /// Of a list or an object.
 const MOST_PARTS: usize = 200;
 const SUMMARY_FIELDS: usize = 3;
@@ -150,8 +152,19 @@ pub fn view(value: &Value) -> AnyView {
     }
 }
 
+pub fn reference(instance: &Instance) -> String {
+    let key = instance.business_key.as_ref();
+    key.map_or_else(|| format!("#{}", instance.id), ToString::to_string)
+}
+
 pub fn instance_state(instance: &Instance) -> AnyView {
-    let (class, icon, word) = match instance.state {
+    let (class, icon, word) = instance_look(instance);
+    controls::badge(class, icon, word)
+}
+
+/// Its state's class, icon and word.
+pub fn instance_look(instance: &Instance) -> (&'static str, &'static str, &'static str) {
+    match instance.state {
         InstanceState::Completed if instance.carrier.is_some() => {
             ("state-running", "flow", t!("Bundled"))
         }
@@ -161,8 +174,7 @@ pub fn instance_state(instance: &Instance) -> AnyView {
         _ if instance.incidents > 0 => ("state-faulted", "warning", t!("Incident")),
         _ if instance.suspended => ("state-waiting", "wait", t!("Suspended")),
         _ => ("state-running", "running", t!("In progress")),
-    };
-    controls::badge(class, icon, word)
+    }
 }
 
 #[cfg(test)]

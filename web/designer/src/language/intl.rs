@@ -14,7 +14,7 @@ const HOUR: f64 = 60.0 * MINUTE;
 const DAY: f64 = 24.0 * HOUR;
 
 /// The browser's own, unless the user has chosen a language or the format has words in it.
-fn locales(has_words: bool) -> Array {
+pub fn locales(has_words: bool) -> Array {
     let is_free = !has_words && chosen().is_none();
     let fitting = (preferred().into_iter()).filter(|locale| is_free || is_of(locale, current()));
     let locales = fitting.chain([current().into()]);

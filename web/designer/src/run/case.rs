@@ -59,42 +59,20 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn batch_at(&self, activity: &str) -> Option<(u32, &Batch)> {
-        let tasks = self.tasks.iter().map(|details| &details.task);
-        let jobs = self.jobs.iter().map(|assignment| &assignment.job);
-        tasks
-            .map(|task| (task.activity.as_deref(), task.size, &task.batch))
-            .chain(jobs.map(|job| (Some(&*job.activity), job.size, &job.batch)))
-            .filter(|(at, ..)| *at == Some(activity))
-            .find_map(|(_, size, batch)| Some((size, batch.as_ref()?)))
-    }
-
-    pub async fn read(run: Run, session: &Session, id: Id) -> Result<Self> {
-        let instance = session.instance(id).await?;
-        let version = session.version(instance.definition).await?;
-        let is_draft = *version.source == *run.draft.read_value().as_bytes();
-        let mut live = LiveState {
+    /// Without its work and its history. An instance that has ended has no live state.
+    pub fn new(instance: Instance, document: Arc<Document>, live: Option<LiveState>) -> Self {
+        let live = live.unwrap_or_else(|| LiveState {
             activities: Vec::new(),
-            scopes: Vec::new(),
-        };
-        if instance.state.has_ended() {
-            live.scopes.push(LiveScope {
+            scopes: vec![LiveScope {
                 activity: format!("{}#process", instance.process).into(),
                 number: 1,
                 variables: instance.variables.clone(),
-            });
-        } else if let Some(found) = unless_gone(session.get(GetActivities { instance: id }).await)?
-        {
-            live = found;
-        }
-        let mut case = Self {
+            }],
+        });
+        Self {
             instance,
-            document: if is_draft {
-                run.studio.draft()
-            } else {
-                version.drawing
-            },
-            is_draft,
+            document,
+            is_draft: false,
             past: None,
             live,
             overlay: Overlay::default(),
@@ -106,9 +84,39 @@ impl Case {
             waits: Vec::new(),
             incidents: Vec::new(),
             has_more: false,
-            replies: session.cache.borrow().replies.clone(),
+            replies: Vec::new(),
             span: 0..0,
             lines: Vec::new(),
+        }
+    }
+
+    pub fn batch_at(&self, activity: &str) -> Option<(u32, &Batch)> {
+        let tasks = self.tasks.iter().map(|details| &details.task);
+        let jobs = self.jobs.iter().map(|assignment| &assignment.job);
+        tasks
+            .map(|task| (task.activity.as_deref(), task.size, &task.batch))
+            .chain(jobs.map(|job| (Some(&*job.activity), job.size, &job.batch)))
+            .filter(|(at, ..)| *at == Some(activity))
+            .find_map(|(_, size, batch)| Some((size, batch.as_ref()?)))
+    }
+
+    pub(super) async fn read(run: Run, session: &Session, id: Id) -> Result<Self> {
+        let instance = session.instance(id).await?;
+        let version = session.version(instance.definition).await?;
+        let is_draft = *version.source == *run.draft.read_value().as_bytes();
+        let live = match instance.state.has_ended() {
+            true => None,
+            false => unless_gone(session.get(GetActivities { instance: id }).await)?,
+        };
+        let document = if is_draft {
+            run.studio.draft()
+        } else {
+            version.drawing
+        };
+        let mut case = Self {
+            is_draft,
+            replies: session.cache.borrow().replies.clone(),
+            ..Self::new(instance, document, live)
         };
         read_work(session, &mut case).await?;
         if let Some(followed) = session
@@ -127,7 +135,8 @@ impl Case {
         Ok(case)
     }
 
-    fn add_history(&mut self, timeline: &Timeline, moment: Option<usize>, now: Timestamp) {
+    /// Shows a moment of the timeline, or else the present.
+    pub fn add_history(&mut self, timeline: &Timeline, moment: Option<usize>, now: Timestamp) {
         let document = self.document.clone();
         self.span = timeline.span();
         self.past = moment.and_then(|number| Line::of(&document, timeline, number));

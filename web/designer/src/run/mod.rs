@@ -3,7 +3,7 @@
 //! The panels hand [steps](tabane_sim::scenario::Step) to the [`driver`], which performs them in the
 //! [`session`] and reads a [`snapshot`] after each. The panels show that.
 
-mod case;
+pub mod case;
 mod clock;
 mod debugger;
 mod driver;
@@ -20,10 +20,10 @@ mod replay;
 mod session;
 mod snapshot;
 mod start;
-mod story;
-mod timeline;
+pub mod story;
+pub mod timeline;
 mod tour;
-mod words;
+pub mod words;
 mod work;
 
 use std::sync::Arc;
@@ -120,6 +120,7 @@ impl Run {
         };
         provide_context(run);
         add_style(include_str!("../../../../www/styles/debugging.css"));
+        add_style(timeline::STYLE);
         run.driver.write_value().is_in_memory = embedding::is_embedded();
         effect(move || run.write_address());
         run.listen_to_keys();

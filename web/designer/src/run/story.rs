@@ -17,6 +17,8 @@ pub struct Line {
     pub number: usize,
     pub at: Timestamp,
     pub commit: u32,
+    /// The user whose command led to it.
+    pub by: Option<Text>,
     /// When the activity that ends here had started.
     pub since: Option<Timestamp>,
     /// The id of the activity that starts here.
@@ -48,6 +50,7 @@ impl Line {
             number,
             at: moment.at,
             commit: moment.commit,
+            by: moment.by.clone(),
             since,
             begins: moment.beginning().map(|run| run.activity.clone()),
             key: document.visible(words::node(document, &moment.subject)).key,
@@ -57,7 +60,7 @@ impl Line {
             },
             text: match &moment.decision {
                 Some(decision) => words::titled(document, &decision.explain(&timeline.program)),
-                None => happening(moment),
+                None => happening(document, moment),
             },
             is_decision: moment.decision.is_some(),
             changes,
@@ -82,12 +85,12 @@ fn change(
     }
 }
 
-fn happening(moment: &Moment) -> String {
+fn happening(document: &Document, moment: &Moment) -> String {
     let Some(event) = &moment.event else {
         return t!("set variables").into();
     };
     match event {
-        HistoryEvent::Instance(note) => about_instance(note),
+        HistoryEvent::Instance(note) => about_instance(document, note),
         HistoryEvent::Activity(run) => about_activity(run, moment.at),
         HistoryEvent::Link { value, .. } => t!("is {0}", value),
         HistoryEvent::Edge { .. } => t!("was taken").into(),
@@ -125,7 +128,7 @@ fn about_activity(run: &ActivityInstance, at: Timestamp) -> String {
     }
 }
 
-fn about_instance(note: &InstanceNote) -> String {
+fn about_instance(document: &Document, note: &InstanceNote) -> String {
     let detail = note.detail.as_deref().unwrap_or_default();
     match note.action {
         InstanceAction::Failed => {
@@ -140,7 +143,10 @@ fn about_instance(note: &InstanceNote) -> String {
         InstanceAction::TakenOut => t!("was taken out of its batch"),
         InstanceAction::Merged => t!("merged into a batch"),
         InstanceAction::Succeeded => t!("goes on as another instance"),
-        _ => t!("was changed by an operator"),
+        InstanceAction::Suspended => t!("was suspended"),
+        InstanceAction::Resumed => t!("was resumed"),
+        InstanceAction::Moved => return t!("was moved to {0}", words::title(document, detail)),
+        InstanceAction::Migrated => t!("was migrated"),
     }
     .into()
 }

@@ -1,11 +1,11 @@
 //! Times, values and the engine's ids, as people read them.
 
-use js_sys::{Array, Date, Function, Intl::DateTimeFormat, JSON};
+use js_sys::{Date, Function, Intl::DateTimeFormat, JSON};
 use tabane_runtime::{Fault, Map, Period, Timestamp, Value};
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::document::{Document, Node};
-use crate::language::{self, t};
+use crate::language::{self, intl, t};
 
 pub const HOUR: i64 = 3_600_000;
 pub const DAY: i64 = 24 * HOUR;
@@ -17,7 +17,7 @@ pub fn time(at: Timestamp) -> String {
     const OPTIONS: &str = r#"{"weekday":"short","month":"short","day":"numeric","hour":"numeric","minute":"2-digit"}"#;
     thread_local! {
         static FORMAT: Function =
-            DateTimeFormat::new(&Array::new(), JSON::parse(OPTIONS).unwrap_or_default().unchecked_ref()).format();
+            DateTimeFormat::new(&intl::locales(false), JSON::parse(OPTIONS).unwrap_or_default().unchecked_ref()).format();
     }
     let date = Date::new(&(at.millis() as f64).into());
     FORMAT
@@ -104,7 +104,15 @@ pub fn node<'a>(document: &'a Document, id: &str) -> &'a Node {
     found.unwrap_or(document.root())
 }
 
+/// What only another version has goes by its id.
 pub fn title(document: &Document, id: &str) -> String {
+    if !id.is_empty()
+        && !id.contains('#')
+        && id != document.root().id()
+        && document.find(id).is_none()
+    {
+        return id.into();
+    }
     document.full_title(document.visible(node(document, id)))
 }
 

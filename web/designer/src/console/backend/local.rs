@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tabane_expr::TimeZones;
 use tabane_runtime::erased::{AnyCommand, AnyLookup, AnyQuery, Output, downcast};
-use tabane_runtime::repository::{Deploy, GetLabels, GetResource, Resource};
+use tabane_runtime::repository::{Deploy, GetLabels, GetResource, GetSource, Resource};
 use tabane_runtime::store::key_value::KeyValueStore;
 use tabane_runtime::{
     Caller, Command, Engine, Environment, Error, ErrorCode, Lookup, Options, Page, Query, Result,
@@ -159,6 +159,7 @@ async fn answer(engine: Engine, request: Request) -> Result<Vec<u8>> {
         "caller" => write(caller),
         "deploy" => write(&engine.execute(caller, compile(read(body)?)?).await?),
         "get_resource" => Ok((engine.get(caller, read::<GetResource>(body)?).await?).to_vec()),
+        "get_source" => Ok((engine.get(caller, read::<GetSource>(body)?).await?).to_vec()),
         "work_in_progress" => write(&engine.work_in_progress(caller, read(body)?).await?),
         name => match read_plain(name, body)? {
             Plain::Command(command, write) => {

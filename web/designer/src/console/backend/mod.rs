@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::batches::{ActivityLoad, WorkInProgress};
 use tabane_runtime::limits::MAX_PAGE_SIZE;
-use tabane_runtime::repository::{Deployment, GetLabels, GetResource};
+use tabane_runtime::repository::{Deployment, GetLabels, GetResource, GetSource};
 use tabane_runtime::{Caller, Command, Error, ErrorCode, Lookup, Page, Paging, Query, Text};
 
 use super::Console;
@@ -101,7 +101,16 @@ pub fn is_on_server() -> bool {
     (document().document_element()).is_some_and(|page| page.has_attribute("data-server"))
 }
 
-fn broken(cause: impl std::fmt::Display) -> Failure {
+/// For what may end or be deleted between two questions.
+pub fn unless_gone<T>(answer: Answer<T>) -> Answer<Option<T>> {
+    match answer {
+        Err(failure) if failure.code() == Some(ErrorCode::NotFound) => Ok(None),
+        answer => answer.map(Some),
+    }
+}
+
+/// A failure that the console has found itself.
+pub fn broken(cause: impl std::fmt::Display) -> Failure {
     Failure::Refused(Error::new(ErrorCode::InvalidInput, cause.to_string()))
 }
 
@@ -140,18 +149,29 @@ impl Console {
 
     /// Every page, for lists that stay short.
     pub async fn all<Q: NamedQuery>(self, query: Q) -> Answer<Vec<Q::Item>> {
+        Ok(self.up_to(usize::MAX, &query, false).await?.items)
+    }
+
+    /// Whole pages, until there are at least so many items. `next` says whether there may be more.
+    pub async fn up_to<Q: NamedQuery>(
+        self,
+        enough: usize,
+        query: &Q,
+        descending: bool,
+    ) -> Answer<Page<Q::Item>> {
         let (mut items, mut after) = (Vec::new(), None);
         loop {
             let paging = Paging {
                 after,
+                descending,
                 limit: Some(MAX_PAGE_SIZE),
                 ..Paging::default()
             };
-            let page = self.list(&query, paging).await?;
+            let page = self.list(query, paging).await?;
             items.extend(page.items);
             after = page.next;
-            if after.is_none() {
-                return Ok(items);
+            if after.is_none() || items.len() >= enough {
+                return Ok(Page { items, next: after });
             }
         }
     }
@@ -163,6 +183,10 @@ impl Console {
 
     pub async fn resource(self, request: GetResource) -> Answer<Vec<u8>> {
         self.send(Request::new("get_resource", &request)?).await
+    }
+
+    pub async fn source(self, request: GetSource) -> Answer<Vec<u8>> {
+        self.send(Request::new("get_source", &request)?).await
     }
 
     /// Takes the name and content of each file.

@@ -10,9 +10,9 @@ use tabane_runtime::repository::{
 };
 use tabane_runtime::{Paging, Role, Text, Value};
 
-use super::{START, SUBMITTED, free_input, input, submitted};
+use super::{START, SUBMITTED, free_input, input};
 use crate::console::controls::{self, badge, block, link, link_button, screen};
-use crate::console::values::{Names, readable};
+use crate::console::values::{self, Names, readable};
 use crate::console::{Address, Console, repository, states};
 use crate::form::{Control, Form, Input};
 use crate::language::{intl, t};
@@ -297,7 +297,7 @@ fn running(console: Console, process: &Text, business_key: Signal<Option<Text>>)
                 Address::new(SUBMITTED.path).join(instance.id),
             );
             let first = vec![
-                span("strong", submitted::reference(&instance)),
+                span("strong", values::reference(&instance)),
                 controls::moment(instance.started_at, |it| it),
             ];
             let about = dynamic(move || {

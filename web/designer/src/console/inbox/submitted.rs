@@ -13,13 +13,11 @@ use super::{START, SUBMITTED};
 use crate::console::backend::Answer;
 use crate::console::controls::{self, block, link, link_button, moment, screen};
 use crate::console::list::column;
-use crate::console::values::{Names, instance_state};
+use crate::console::values::{Names, STEPS, instance_state, reference};
 use crate::console::{Address, Console, states};
 use crate::language::t;
 use crate::widgets::{div, dynamic, element, icon, nothing, span};
 
-/// The kinds of activity that take time, and so mean something to whoever is waiting.
-const STEPS: [&str; 5] = ["task", "invoke", "receive", "wait", "call"];
 const MOST_WAITING: usize = 50;
 
 pub fn view(console: Console) -> AnyView {
@@ -30,11 +28,6 @@ pub fn view(console: Console) -> AnyView {
             .map_or_else(|_| states::not_found(), |id| one(console, id)),
         _ => states::not_found(),
     })
-}
-
-pub fn reference(instance: &Instance) -> String {
-    let key = instance.business_key.as_ref();
-    key.map_or_else(|| format!("#{}", instance.id), Text::to_string)
 }
 
 fn list(console: Console) -> AnyView {

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use tabane_runtime::Role;
 
 use super::backend::{Answer, Later};
-use super::controls::{anew, live_link};
+use super::controls::{anew, screens};
 use super::{Address, Console, Section, is_on_server, states};
 use crate::document::Document;
 use crate::language::t;
@@ -50,21 +50,13 @@ fn view(console: Console) -> AnyView {
 }
 
 fn tabs(is_deploying: bool) -> AnyView {
-    let tab = |address: Address, is_current: bool, words: &str| {
-        live_link(
-            "",
-            address.into(),
-            is_current.into(),
-            vec![span("", words.into())],
-        )
-    };
     let deploy = Address::new(DEPLOY.path);
     let tabs = vec![
-        tab(deploy.clone(), is_deploying, t!("New version")),
-        tab(deploy.join(DRAFTS), !is_deploying, t!("Shared drafts")),
+        (t!("New version"), deploy.clone(), is_deploying),
+        (t!("Shared drafts"), deploy.join(DRAFTS), !is_deploying),
     ];
     match is_on_server() {
-        true => element("nav", "switch", Some(t!("Deploy").into()), tabs),
+        true => screens(t!("Deploy"), tabs),
         false => nothing(),
     }
 }

@@ -42,11 +42,9 @@ fn in_the_middle_of_things(case: &mut Case) -> Contents {
 pub fn records(case: &mut Case) -> bool {
     static WHOLE: OnceLock<Contents> = OnceLock::new();
     let mut contents = WHOLE.get_or_init(|| in_the_middle_of_things(case)).clone();
-    // Most keys are of index entries.
-    let wants_record = !case.one_in(4);
-    let keys = contents
-        .keys()
-        .filter(|it| (it[0] == RECORD) == wants_record);
+    // By its first byte, or the few counters would be lost among the index entries.
+    let kind = *case.pick(&[0, RECORD, RECORD, RECORD, 2, 3, 4]);
+    let keys = contents.keys().filter(|it| it[0] == kind);
     let key = case.random.choice(Vec::from_iter(keys)).unwrap().clone();
     let damaged = mutate::bytes(case, &contents[&key]);
     let whole = contents.insert(key.clone(), case.input(damaged.clone()));
@@ -58,7 +56,7 @@ pub fn records(case: &mut Case) -> bool {
     };
     wait(bytes.write(batch)).unwrap();
 
-    if wants_record && damaged.get(REVISION_BYTES..) != whole.unwrap().get(REVISION_BYTES..) {
+    if kind == RECORD && damaged.get(REVISION_BYTES..) != whole.unwrap().get(REVISION_BYTES..) {
         let key: Key = postcard::from_bytes(&key[1..]).unwrap();
         let error = wait(wait(bytes.open()).unwrap().load(&[key])).unwrap_err();
         assert_eq!(error.code, ErrorCode::Storage);

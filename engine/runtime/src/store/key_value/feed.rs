@@ -17,9 +17,20 @@ fn page_key(number: u64) -> Vec<u8> {
     [&[PAGE][..], &number.to_be_bytes()].concat()
 }
 
-fn number(bytes: &[u8]) -> Result<u64> {
-    let bytes = bytes.last_chunk().copied();
-    (bytes.map(u64::from_be_bytes)).ok_or_else(|| Error::storage("the feed is damaged"))
+fn damaged() -> Error {
+    Error::storage("the feed is damaged")
+}
+
+fn number(key: &[u8]) -> Result<u64> {
+    let bytes = key.last_chunk().copied();
+    bytes.map(u64::from_be_bytes).ok_or_else(damaged)
+}
+
+/// A write would never find what it expects of any other value, and would try for ever.
+fn next_number(value: Vec<u8>) -> Result<u64> {
+    let next = value.try_into().ok().map(u64::from_be_bytes);
+    next.filter(|it| (1..1 << 63).contains(it))
+        .ok_or_else(damaged)
 }
 
 async fn pages(backend: &dyn Backend, from: u64, limit: usize) -> Result<Vec<(u64, FeedPage)>> {
@@ -32,7 +43,7 @@ async fn pages(backend: &dyn Backend, from: u64, limit: usize) -> Result<Vec<(u6
 impl Feed {
     pub async fn refresh(&self, backend: &dyn Backend) -> Result<u64> {
         let next = backend.get(vec![vec![NEXT]]).await?.pop().flatten();
-        let next = next.map_or(Ok(0), |bytes| number(&bytes))?;
+        let next = next.map_or(Ok(0), next_number)?;
         self.0.store(next, Ordering::Relaxed);
         Ok(next)
     }

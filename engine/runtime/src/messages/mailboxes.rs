@@ -32,7 +32,6 @@ pub struct Subscription {
     /// Expressions over `message`, each with the key that it must give.
     pub keys: Vec<(Text, Text)>,
     pub business_key: Option<Text>,
-    pub expects_reply: bool,
 }
 
 // The name of a correlation key starts with a digit, so these never pass for one.
@@ -144,7 +143,6 @@ impl Transaction<'_> {
             mailboxes,
             keys,
             business_key: stepped.business_key.clone(),
-            expects_reply: listener.expects_reply,
         };
         Ok(WaitKind::Message {
             name,
@@ -260,7 +258,9 @@ impl Transaction<'_> {
         message: &mut MessageRecord,
         failures: Failures,
     ) -> Result {
-        let expects_reply = matches!(&wait.kind, WaitKind::Message { subscription, .. } if subscription.expects_reply);
+        let definition = self.definition(wait.place.definition)?;
+        let listener = definition.program[wait.place.node].as_listener();
+        let expects_reply = listener.is_some_and(|listener| listener.expects_reply);
         let has_waited = !std::mem::take(&mut message.mailboxes).is_empty();
         message.receiver = Some(wait.id.owner);
         (message.state, message.expires_at) = match expects_reply {

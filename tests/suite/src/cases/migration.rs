@@ -88,6 +88,21 @@ pub async fn everything_that_waits_survives(w: &World) {
     like!(w.at(&id).await, ["last"]);
 }
 
+pub async fn a_sender_is_answered_as_the_new_version_says(w: &World) {
+    let (ask, answer) = (
+        step!("receive", "ask", { "message": "m" }),
+        step!("reply", "answer", { "message": "m", "data": "7" }),
+    );
+    deploy!(w, "p", [ask]);
+    let silent = start!(w, "p");
+    deploy!(w, "p", [ask, answer]);
+    let answering = start!(w, "p");
+    run!(w, Migrate { "instances": [silent], "version": 2 });
+    run!(w, Migrate { "instances": [answering], "version": 1 });
+    like!(run!(w, SendMessage { "name": "m", "instance": silent }), { "state": "answered", "reply": 7 });
+    like!(run!(w, SendMessage { "name": "m", "instance": answering }), { "state": "delivered" });
+}
+
 pub async fn a_new_handler_listens_at_once_or_on_resuming(w: &World) {
     deploy!(w, "p", [task!("t")]);
     let ids = [start!(w, "p"), start!(w, "p")];

@@ -4,7 +4,7 @@ RUFF := tests/clients/python_modules/bin/ruff
 
 .PHONY: bench compare-flowable corpora run build designer library pack debug-build
 .PHONY: test test-package test-rust test-indexeddb test-browser lint lint-rust setup
-.PHONY: soak-api soak-fuzz soak-limits
+.PHONY: soak soak-api soak-disk soak-faults soak-fuzz soak-limits soak-schedules
 .NOTPARALLEL:
 
 run: build
@@ -42,7 +42,7 @@ test-indexeddb: setup
 	CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER=$(CURDIR)/scripts/wasm-test-runner.sh \
 	  $(WITH_TOOLS) cargo test -p tabane-indexeddb --test suite --locked --target wasm32-unknown-unknown
 
-test-browser: designer node_modules
+test-browser: designer debug-build node_modules
 	npm run test:browser
 
 # `make bench SUITES=kernel` runs one suite.
@@ -57,6 +57,24 @@ compare-flowable: debug-build
 corpora: debug-build
 	PYTHONPATH=tests/flowable python3 tests/corpora/bpmn.py
 	PYTHONPATH=tests/flowable python3 tests/corpora/bpel.py
+
+# The long forms of the tests in docs/reliability.md.
+soak: soak-schedules soak-faults soak-disk soak-fuzz soak-limits soak-api
+
+soak-schedules: setup
+	SCHEDULES=$${SCHEDULES:-1000000} $(WITH_TOOLS) cargo test --locked --profile soak -p tabane-schedules no_schedule -- --nocapture
+
+FAULT_TESTS := $(WITH_TOOLS) cargo test --workspace --locked --test faults -- --nocapture
+
+soak-faults: pack debug-build
+	FAULTS=$${FAULTS:-201} $(FAULT_TESTS)
+	FAULTS=$${FAULTS:-201} node --test --test-name-pattern killed tests/package/consumers/indexeddb.test.js
+
+# The small disk is mounted where only the test sees it, which needs Linux with user namespaces.
+soak-disk: debug-build
+	mkdir -p target/small-disk
+	SMALL_DISK=$(CURDIR)/target/small-disk FAULTS=$${FAULTS:-20} unshare --map-root-user --mount \
+	  sh -c 'mount -t tmpfs -o size=64m tmpfs "$$SMALL_DISK" && $(FAULT_TESTS) --ignored'
 
 SOAK_INPUTS := $(WITH_TOOLS) cargo test --locked --profile soak -p tabane-inputs
 

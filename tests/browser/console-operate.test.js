@@ -55,7 +55,7 @@ async function serveJobs(server, operation, outcome = {}) {
 }
 
 test("a broken service is found, its incidents are repaired, and the lists are exported", () =>
-  withConsole(async ({ server, enter }) => {
+  withConsole(async ({ server, enter, errors }) => {
     const orders = { "=1+1": { total: -5, note: 'a "b",\nc' }, "007": { total: 20, note: "20" }, "A-3": { total: 300 }, "A-4": { total: 400 }, "A-5": {} };
     const ids = await startOrders(server, orders);
     await serveJobs(server, "failJob", { message: "<b>Gateway</b> is down" });
@@ -118,6 +118,20 @@ test("a broken service is found, its incidents are repaired, and the lists are e
     await eventually(async () => [(await column(page, 1))[0], await column(page, 2)], ["Charge card", ["1", "1", "1"]]);
     await expectMarks(page, "Service call: Charge card", /% of all waiting/);
     await audit(page, "durations");
+
+    const steps = [{ id: "charge", kind: "invoke", topic: "charge", retry: { attempts: 1 } }, { id: "share", kind: "assign", set: [{ to: "n", value: "1 / n" }] }];
+    await server.deploy({ id: "split", variables: [{ name: "n", type: "number", initial: "0" }], body: { id: "all", kind: "sequence", steps } });
+    for (const outcome of [["completeJob"], ["failJob", { message: "Down" }]]) {
+      await server.call("start", { process: "split" });
+      await serveJobs(server, ...outcome);
+    }
+    await page.goto(page.url().replace(/#.*/, "#/operate/incidents"));
+    await button(page, "Retry all").click();
+    await confirm(page, "Retry");
+    await ui.notice(page, /Retried: 1\. Still failing: 1\./);
+    await eventually(() => rows(page).locator(".strong").allInnerTexts(), ["Share"]);
+    // That is how the server refuses a step that fails.
+    errors.splice(0, Infinity, ...errors.filter((error) => !error.includes("status of 500")));
   }));
 
 test("an instance is read step by step, changed, moved, migrated and terminated", () =>

@@ -35,7 +35,7 @@ pub fn view(console: Console, user: &Text) -> AnyView {
         true => span("hint", t!("None").into()),
         false => {
             let rows = tokens.iter().map(|it| row(console, &path.read_value(), it));
-            element("ul", "entries", None, rows.collect())
+            element("ul", "roster", None, rows.collect())
         }
     });
     let add = button("plus", t!("New token"), move || {

@@ -126,7 +126,7 @@ fn groups(console: Console, id: Text, live: Live<User>) -> AnyView {
         };
         let list = match joined.is_empty() {
             true => span("hint", t!("None").into()),
-            false => element("ul", "entries", None, joined.iter().map(row).collect()),
+            false => element("ul", "roster", None, joined.iter().map(row).collect()),
         };
         let others: Vec<&Group> = all.iter().filter(|it| !joined.contains(&it.id)).collect();
         let Some(first) = others.first() else {

@@ -26,6 +26,8 @@ pub struct Count {
     /// Cases in tasks and jobs, and timers and subscriptions.
     pub waiting: u64,
     pub incidents: u64,
+    /// Some of those are at what the engine wraps around it, and so have another id.
+    pub has_wrapped_incidents: bool,
 }
 
 #[derive(Default, PartialEq)]
@@ -71,6 +73,7 @@ pub async fn counts(console: Console, process: Text) -> Answer<Counts> {
     for incident in &incidents.items {
         let count = activities.entry(own_id(&incident.activity)).or_default();
         count.incidents += 1;
+        count.has_wrapped_incidents |= incident.activity.contains('#');
         // The work in progress includes the jobs that have failed.
         if incident.topic.is_some() {
             count.waiting = count

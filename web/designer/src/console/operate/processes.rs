@@ -247,6 +247,7 @@ if busy.is_empty() {
             let stopped = span("", intl::number(count.incidents));
             let stopped = match count.incidents {
                 0 => stopped,
+ _ if count.has_wrapped_incidents => link("onward", incidents.clone(), vec![stopped]),
                 _ => link("onward", incidents.clone().with(incidents::ACTIVITY, id), vec![stopped]),
             };
             vec![span("", words::title(&document, id)), span("", intl::number(count.waiting)), stopped]

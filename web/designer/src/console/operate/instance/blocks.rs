@@ -33,7 +33,7 @@ fn entry(what: AnyView, about: Vec<AnyView>, beside: AnyView) -> AnyView {
 }
 
 fn entries(rows: Vec<AnyView>) -> AnyView {
-    element("ul", "entries", None, rows)
+    element("ul", "roster", None, rows)
 }
 
 fn cut_short(is_cut: bool) -> AnyView {

@@ -97,6 +97,12 @@ fn screen(
         Arc::new(case)
     };
     let case = Memo::new_with_compare(compose, |_, _| true);
+    // The usual pause after a slow answer would make a long history take ten times as long.
+    effect(move || {
+        if present.read().has_unread_history {
+            console.refresh();
+        }
+    });
     let instance = Memo::new(move |_| present.read().instance.clone());
     let document = version.document.clone();
     let drawing = diagram::view(

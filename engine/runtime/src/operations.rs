@@ -9,6 +9,7 @@ macro_rules! plain_operations {
             lookup get_deployment($crate::repository::GetDeployment);
             query deployments($crate::repository::DeploymentQuery);
             lookup get_definition($crate::repository::GetDefinition);
+            lookup get_labels($crate::repository::GetLabels);
             query definitions($crate::repository::DefinitionQuery);
             command suspend_definition($crate::repository::SuspendDefinition);
             command save_draft($crate::repository::SaveDraft);

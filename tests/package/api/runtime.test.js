@@ -28,6 +28,7 @@ for (const [name, store] of [["memory", memoryStore], ["level", () => levelStore
       const second = await engine.deploy([{ ...approve, name: "Two" }, { name: "logo.png", content: Uint8Array.of(0, 255) }], { name: "set" });
       assert.deepEqual(await engine.getResource(second.id, "logo.png"), Uint8Array.of(0, 255));
       assert.equal(text(await engine.getSource(first.definitions[0].id)), source);
+      assert.equal((await engine.getLabels(second.definitions[0].id)).name, "Two");
       assert.equal((await only(engine.deployments({ name: "set" }))).id, (await engine.getDeployment(second.id)).id);
       await engine.suspendDefinition("approve");
       await refused(engine.start("approve"), "suspended");

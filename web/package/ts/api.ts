@@ -136,6 +136,11 @@ export class Api {
     return this.#ask("getDefinition", { process }, options);
   }
 
+  /** The names in a definition, for whoever may start it or sees the `task` of it that they name. */
+  getLabels(definition: string, options?: Rest<"getLabels", "definition">): Answer<"getLabels"> {
+    return this.#ask("getLabels", { definition }, options);
+  }
+
   /** The bytes of the definition that an instance names. */
   getSource(definition: string): Answer<"getSource"> {
     return this.#ask("getSource", { definition });

@@ -13,7 +13,7 @@ use tabane_runtime::migration::Migrate;
 use tabane_runtime::people::{DeleteGroup, DeleteUser, Group, SaveUser, SetMembership};
 use tabane_runtime::purge::{Purge, Purged};
 use tabane_runtime::repository::{
-    DeleteDeployment, Deploy, Deployment, GetLabels, GetResource, GetSource, Resource,
+    DeleteDeployment, Deploy, Deployment, GetResource, GetSource, Resource,
 };
 use tabane_runtime::tasks::CompleteTasks;
 use tabane_runtime::{Command, Lookup, Page, Paging, Query, Result, Role, Text};
@@ -33,7 +33,7 @@ macro_rules! add_plain {
     };
 }
 
-tabane_runtime::plain_operations!(add_plain lookup get_labels(GetLabels););
+tabane_runtime::plain_operations!(add_plain);
 
 macro_rules! add_handlers {
     ($routes:ident: $($name:ident),*) => {$(

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tabane_expr::TimeZones;
 use tabane_runtime::erased::{AnyCommand, AnyLookup, AnyQuery, Output, downcast};
-use tabane_runtime::repository::{Deploy, GetLabels, GetResource, GetSource, Resource};
+use tabane_runtime::repository::{Deploy, GetResource, GetSource, Resource};
 use tabane_runtime::store::key_value::KeyValueStore;
 use tabane_runtime::{
     Caller, Command, Engine, Environment, Error, ErrorCode, Lookup, Options, Page, Query, Result,
@@ -134,7 +134,7 @@ macro_rules! read_plain {
     };
 }
 
-tabane_runtime::plain_operations!(read_plain lookup get_labels(GetLabels););
+tabane_runtime::plain_operations!(read_plain);
 
 fn compile(Upload { files }: Upload) -> Result<Deploy> {
     let decode = |EncodedFile { name, content }| {

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::batches::{ActivityLoad, WorkInProgress};
 use tabane_runtime::limits::MAX_PAGE_SIZE;
-use tabane_runtime::repository::{Deployment, GetLabels, GetResource, GetSource};
+use tabane_runtime::repository::{Deployment, GetResource, GetSource};
 use tabane_runtime::{Caller, Command, Error, ErrorCode, Lookup, Page, Paging, Query, Text};
 
 use super::Console;
@@ -83,7 +83,7 @@ macro_rules! name {
     )*};
 }
 
-tabane_runtime::plain_operations!(name lookup get_labels(GetLabels););
+tabane_runtime::plain_operations!(name);
 
 #[derive(Serialize, Deserialize)]
 struct Upload {

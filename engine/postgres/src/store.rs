@@ -81,15 +81,16 @@ impl PostgresStore {
     }
 }
 
-fn stored(row: &Row) -> Result<Stored> {
+fn stored(key: &Key, row: &Row) -> Result<Stored> {
     Ok(Stored {
         revision: row.get::<_, i64>(0).cast_unsigned(),
-        record: Record::from_bytes(row.get(1))?,
+        record: Record::from_bytes(key, row.get(1))?,
     })
 }
 
 fn keyed(row: &Row) -> Result<(Key, Stored)> {
-    Ok((postcard::from_bytes(row.get(2))?, stored(row)?))
+    let key = postcard::from_bytes(row.get(2))?;
+    stored(&key, row).map(|stored| (key, stored))
 }
 
 /// No stored id or count is too large for a `bigint`, so a larger one can stand at the end of the range.
@@ -137,12 +138,12 @@ impl Store for PostgresStore {
                 .connections
                 .read(LOAD, &[&at.owners, &at.kinds, &at.numbers])
                 .await?;
-            let found = |row: &Row| {
+            let found = |(key, row): (&Key, &Row)| {
                 row.get::<_, Option<i64>>(0)
-                    .map(|_| stored(row))
+                    .map(|_| stored(key, row))
                     .transpose()
             };
-            rows.iter().map(found).collect()
+            std::iter::zip(keys, &rows).map(found).collect()
         })
     }
 

@@ -7,6 +7,7 @@ use tabane_expr::{EvalError, Text, TimeError};
 use tabane_model::Diagnostic;
 
 use crate::ids::WorkId;
+use crate::store::Key;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
@@ -40,6 +41,8 @@ pub enum ErrorCode {
     /// The store failed, and the command may or may not have been committed. Repeat it with the same
     /// idempotency key.
     Storage,
+    /// A stored record that it needs has changed on disk. Restore the store from a backup.
+    Damaged,
     /// The data was written by a newer version of Tabane, and has been left untouched.
     NewerFormat,
 }
@@ -57,6 +60,8 @@ pub struct ErrorDetails {
     pub message: String,
     pub diagnostics: Vec<Diagnostic>,
     pub fields: Vec<FieldProblem>,
+    #[serde(skip)]
+    pub(crate) damaged_record: Option<Key>,
 }
 
 /// What is wrong with one field of a form.
@@ -77,11 +82,24 @@ impl Error {
             message: message.into(),
             diagnostics: Vec::new(),
             fields: Vec::new(),
+            damaged_record: None,
         }))
     }
 
     pub fn storage(cause: impl Display) -> Self {
         Self::new(ErrorCode::Storage, format!("the store failed: {cause}"))
+    }
+
+    pub(crate) fn damaged(key: &Key) -> Self {
+        let owner = match (key, key.owner()) {
+            (_, Some(id)) => id.to_string(),
+            (Key::Named(.., name), _) => name.to_string(),
+            _ => "the engine".into(),
+        };
+        let message = format!("a stored record of {owner} is damaged: its checksum is wrong");
+        let mut error = Self::new(ErrorCode::Damaged, message);
+        error.0.damaged_record = Some(key.clone());
+        error
     }
 
     pub(crate) fn not_found(what: &str, id: &dyn Display) -> Self {

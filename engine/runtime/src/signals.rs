@@ -343,9 +343,11 @@ impl Engine {
                     transaction.hear_signal(&signal, listener)
                 })
             });
+            // A damaged instance can hear nothing, and must not keep the signal from the others.
             if join_all(deliveries)
                 .await
                 .into_iter()
+                .filter(|it| !it.as_ref().is_err_and(|it| it.code == ErrorCode::Damaged))
                 .collect::<Result<Vec<_>>>()?
                 .contains(&Some(false))
             {

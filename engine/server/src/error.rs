@@ -130,6 +130,10 @@ impl From<tabane_runtime::Error> for ApiError {
             StepFailed => Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause),
             AlreadyClaimed | Outdated => Self::conflict(cause),
             StorageFull => Self::new(StatusCode::INSUFFICIENT_STORAGE, cause),
+            Damaged => {
+                tracing::error!(cause, "the store is damaged");
+                Self::new(StatusCode::INTERNAL_SERVER_ERROR, cause)
+            }
             Storage | NewerFormat => {
                 tracing::error!(cause, "the store failed");
                 Self::unavailable(

@@ -53,7 +53,7 @@ pub async fn replace(database: &dyn Backend, seen: Option<&[u8]>, value: Vec<u8>
 pub fn explain(error: &Error) -> Option<String> {
     match error.code {
         ErrorCode::StorageFull => Some(t!("This browser's storage is full.").into()),
-        ErrorCode::Storage | ErrorCode::NewerFormat => Some(t!(
+        ErrorCode::Storage | ErrorCode::Damaged | ErrorCode::NewerFormat => Some(t!(
             "This browser's storage is unavailable ({0}).",
             error.message.trim_end_matches('.')
         )),

@@ -12,9 +12,11 @@ use crate::store::{Key, Namespace, Record};
 use crate::transaction::{Receipt, Transaction};
 
 const DUE_PER_TICK: usize = 256;
+const SET_ASIDE_MILLIS: i64 = 600_000;
 
 fn is_of_the_store(error: &Error) -> bool {
-    matches!(error.code, ErrorCode::Storage | ErrorCode::StorageFull)
+    use ErrorCode::{Damaged, Storage, StorageFull};
+    matches!(error.code, Storage | StorageFull | Damaged)
 }
 
 impl Engine {
@@ -23,7 +25,13 @@ impl Engine {
     pub async fn tick(&self) -> Result<Option<Timestamp>> {
         let now = self.0.environment.now();
         self.renew_own_jobs().await?;
-        let claim = self.store().claim_due(now, DUE_PER_TICK).await?;
+        let limit = {
+            let set_aside = &mut lock(&self.0.core).set_aside;
+            set_aside.retain(|_, until| *until > now);
+            DUE_PER_TICK + set_aside.len()
+        };
+        let mut claim = self.store().claim_due(now, limit).await?;
+        (claim.keys).retain(|key| !lock(&self.0.core).set_aside.contains_key(key));
         let (broadcasts, others): (Vec<Key>, Vec<Key>) = claim
             .keys
             .into_iter()
@@ -42,7 +50,8 @@ impl Engine {
         }
         // Signals go one after the other, so that listeners hear them in order.
         for key in broadcasts {
-            let is_delivered = self.broadcast(key).await;
+            let is_delivered = self.broadcast(key.clone()).await;
+            let is_delivered = is_delivered.map_err(|error| self.set_aside_if_damaged(key, error));
             if is_delivered != Ok(true) {
                 outcome = outcome.and(is_delivered.map(drop));
                 break;
@@ -55,11 +64,21 @@ impl Engine {
 
     /// When [`tick`](Self::tick) next has something to do.
     pub async fn next_due(&self) -> Result<Option<Timestamp>> {
-        let stored = self.store().due(1).await?.pop().map(|(time, _)| time);
-        let own = lock(&self.0.core)
-            .own_jobs
-            .next_due(self.0.options.concurrent_jobs);
-        Ok(stored.into_iter().chain(own).min())
+        let limit = 1 + lock(&self.0.core).set_aside.len();
+        let stored = self.store().due(limit).await?.into_iter();
+        let core = lock(&self.0.core);
+        let stored = stored.map(|(time, key)| core.set_aside.get(&key).map_or(time, |it| *it));
+        let own = core.own_jobs.next_due(self.0.options.concurrent_jobs);
+        Ok(stored.chain(own).min())
+    }
+
+    /// It cannot even be made an incident, and would stay first in line for ever.
+    fn set_aside_if_damaged(&self, key: Key, error: Error) -> Error {
+        if error.code == ErrorCode::Damaged {
+            let until = self.0.environment.now().plus_millis(SET_ASIDE_MILLIS);
+            lock(&self.0.core).set_aside.insert(key, until);
+        }
+        error
     }
 
     /// Ticks until nothing is due now.
@@ -78,7 +97,10 @@ impl Engine {
             core.tick_budget = budget;
             core.turn_budget = budget.div_ceil(keys.len().max(1) as u32);
         }
-        let fired = join_all(keys.into_iter().map(|key| self.fire(key)));
+        let fired = join_all(keys.into_iter().map(|key| async {
+            let fired = self.fire(key.clone()).await;
+            fired.map_err(|error| self.set_aside_if_damaged(key, error))
+        }));
         fired.await.into_iter().collect()
     }
 

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tabane_expr::Text;
+use tabane_expr::{Text, Timestamp};
 use tabane_kernel::{Event, Journal};
 
 use crate::caller::Caller;
@@ -100,6 +100,8 @@ pub(crate) struct Core {
     pub job_key_prefix: String,
     pub definitions: HashMap<Id, Arc<Deployed>>,
     pub own_jobs: OwnJobs,
+    /// Due work that has met a damaged record, and when to try it again.
+    set_aside: HashMap<Key, Timestamp>,
     pub tick_budget: u32,
     /// How much of it one instance that has run out of budget gets, so that many of them pass quickly.
     pub turn_budget: u32,
@@ -127,6 +129,7 @@ impl Engine {
             job_key_prefix: String::new(),
             definitions: HashMap::default(),
             own_jobs: OwnJobs::new(format!("engine-{seed:x}").into()),
+            set_aside: HashMap::default(),
             tick_budget: 0,
             turn_budget: 0,
             spent: 0,

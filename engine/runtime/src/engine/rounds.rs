@@ -73,6 +73,7 @@ struct Prepared {
 struct Cache {
     loaded: HashMap<Key, Option<Stored>>,
     written: HashMap<Key, Option<Stored>>,
+    damaged: Vec<Key>,
 }
 
 impl Cache {
@@ -81,6 +82,13 @@ impl Cache {
             .get(key)
             .or_else(|| self.loaded.get(key))
             .cloned()
+    }
+
+    fn damage_among(&self, keys: &[Key]) -> Option<&Key> {
+        let is_needed = |damaged: &&Key| {
+            (keys.iter()).any(|key| key == *damaged || head_of(key).as_ref() == Some(damaged))
+        };
+        self.damaged.iter().find(is_needed)
     }
 
     /// A guess counts as loaded, so that all of a round sees one version of each record.
@@ -199,8 +207,16 @@ impl Engine {
         let mut cache = Cache::default();
         loop {
             let missing = self.prepare(waiting, prepared, &mut cache, revision);
-            if missing.is_empty() || !self.load_into(&mut cache, missing).await? {
+            if missing.is_empty() {
                 break;
+            }
+            match self.load_into(&mut cache, missing).await {
+                Ok(true) => {}
+                Ok(false) => break,
+                // Only the commands that need it are refused.
+                Err(error) => cache
+                    .damaged
+                    .push(error.damaged_record.clone().ok_or(error)?),
             }
         }
         while !prepared.is_empty() {
@@ -273,10 +289,13 @@ impl Engine {
                         aftermath,
                     });
                 }
-                Err(missing) => {
-                    all_missing.extend(missing);
-                    waiting.push(pending);
-                }
+                Err(missing) => match cache.damage_among(&missing) {
+                    Some(key) => pending.finish(Err(Error::damaged(key))),
+                    None => {
+                        all_missing.extend(missing);
+                        waiting.push(pending);
+                    }
+                },
             }
         }
         core.pending_revision = None;
@@ -287,14 +306,11 @@ impl Engine {
         all_missing
     }
 
-    /// Returns false if the cache has gone stale. Whatever belongs to an instance is read together with its
-    /// head, so that a command never sees parts from different moments.
+    /// Returns false if the cache has gone stale.
     async fn load_into(&self, cache: &mut Cache, missing: Vec<Key>) -> Result<bool> {
         let mut keys = IndexMap::default();
         for key in missing {
-            if let Key::Part(..) | Key::Task(_) | Key::Job(_) | Key::Wait(_) = key {
-                keys.extend(key.owner().map(|owner| (Key::Instance(owner), ())));
-            }
+            keys.extend(head_of(&key).map(|head| (head, ())));
             keys.insert(key, ());
         }
         let keys: Vec<Key> = keys.into_keys().collect();
@@ -341,6 +357,15 @@ impl Engine {
                 self.load_into(&mut cache, wanted.clone()).await?;
             }
         }
+    }
+}
+
+/// Whatever belongs to an instance is read together with its head, so that a command never sees parts from
+/// different moments.
+fn head_of(key: &Key) -> Option<Key> {
+    match key {
+        Key::Part(..) | Key::Task(_) | Key::Job(_) | Key::Wait(_) => key.owner().map(Key::Instance),
+        _ => None,
     }
 }
 

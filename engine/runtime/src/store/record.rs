@@ -17,6 +17,7 @@ use crate::people::{GroupRecord, UserRecord};
 use crate::repository::{DefinitionRecord, DeploymentRecord, Draft, ProcessRecord, Resource};
 use crate::sessions::Sessions;
 use crate::signals::{BroadcastRecord, SignalCount};
+use crate::store::Key;
 use crate::tasks::TaskRecord;
 use crate::transaction::{Counter, Receipt};
 use crate::waits::WaitRecord;
@@ -99,10 +100,10 @@ impl Record {
     }
 
     #[inline]
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+    pub fn from_bytes(key: &Key, bytes: &[u8]) -> Result<Self> {
         match bytes.split_first_chunk() {
             Some((sum, content)) if *sum == checksum(content) => Ok(postcard::from_bytes(content)?),
-            _ => Err(Error::storage("a record is damaged: its checksum is wrong")),
+            _ => Err(Error::damaged(key)),
         }
     }
 }

@@ -41,7 +41,7 @@ pub fn deploy_and_run(case: &mut Case, files: Vec<Resource>) -> bool {
 /// A refusal is an answer. A failure of the store, which includes state that makes no sense, is not.
 fn allowing_refusal<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
-        Err(error) if error.code == ErrorCode::Storage => Err(error),
+        Err(error) if matches!(error.code, ErrorCode::Storage | ErrorCode::Damaged) => Err(error),
         outcome => Ok(outcome.ok()),
     }
 }

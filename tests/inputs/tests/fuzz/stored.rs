@@ -59,7 +59,7 @@ pub fn records(case: &mut Case) -> bool {
     if kind == RECORD && damaged.get(REVISION_BYTES..) != whole.unwrap().get(REVISION_BYTES..) {
         let key: Key = postcard::from_bytes(&key[1..]).unwrap();
         let error = wait(wait(bytes.open()).unwrap().load(&[key])).unwrap_err();
-        assert_eq!(error.code, ErrorCode::Storage);
+        assert_eq!(error.code, ErrorCode::Damaged);
         // The decoder is sound without its checksum, too.
         let content = damaged.get(REVISION_BYTES + CHECKSUM_BYTES..);
         let _ = postcard::from_bytes::<Record>(content.unwrap_or_default());

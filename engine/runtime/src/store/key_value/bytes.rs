@@ -231,9 +231,8 @@ impl Store for KeyValueStore {
                 .backend
                 .get(keys.iter().map(record_key).collect::<Result<_>>()?)
                 .await?;
-            values
-                .into_iter()
-                .map(|value| value.as_deref().map(self.codec.decode).transpose())
+            std::iter::zip(keys, values)
+                .map(|(key, value)| value.map(|it| (self.codec.decode)(key, &it)).transpose())
                 .collect()
         })
     }
@@ -287,10 +286,8 @@ impl Store for KeyValueStore {
                     return Ok(None);
                 };
                 let decode = |(key, value): &(Vec<u8>, Vec<u8>)| {
-                    Ok((
-                        postcard::from_bytes(&key[1..])?,
-                        (self.codec.decode)(value)?,
-                    ))
+                    let key = postcard::from_bytes(&key[1..])?;
+                    (self.codec.decode)(&key, value).map(|stored| (key, stored))
                 };
                 let page = found.iter().map(decode).collect::<Result<_>>()?;
                 Ok(Some((page, [&last[..], &[0]].concat())))

@@ -32,21 +32,21 @@ impl Packed {
     }
 
     pub fn get(&self, key: &Key) -> Option<Stored> {
-        self.unpack(self.records.get(key)?)
+        self.unpack(key, self.records.get(key)?)
     }
 
     pub fn remove(&mut self, key: &Key) -> Option<Stored> {
         let bytes = self.records.remove(key)?;
-        self.unpack(&bytes)
+        self.unpack(key, &bytes)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Key, Stored)> {
         let records = self.records.iter();
-        records.filter_map(|(key, bytes)| Some((key, self.unpack(bytes)?)))
+        records.filter_map(|(key, bytes)| Some((key, self.unpack(key, bytes)?)))
     }
 
-    fn unpack(&self, bytes: &[u8]) -> Option<Stored> {
-        Some((self.codec?.decode)(bytes).expect("these bytes were written by the same codec"))
+    fn unpack(&self, key: &Key, bytes: &[u8]) -> Option<Stored> {
+        Some((self.codec?.decode)(key, bytes).expect("these bytes were written by the same codec"))
     }
 
     /// Hears of a record that has come among the `count` unpacked ones, in place of any packed one.

@@ -9,11 +9,13 @@ mod support;
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::time::Duration;
 
 use load::{Addresses, Load};
 use relay::Relay;
-use support::process::Process;
+use support::PASSWORD;
+use support::process::{Process, tabane};
 use tabane_postgres::scratch::Scratch;
 use tokio::task::block_in_place;
 
@@ -39,9 +41,10 @@ impl Servers {
     }
 
     fn add(&mut self) {
-        let server = block_in_place(|| {
-            Process::serve(&[&self.flags[0], &self.flags[1], "--log-level", "error"])
-        });
+        // Every fault is logged as an error.
+        let mut command = tabane(&["serve", &self.flags[0], &self.flags[1]]);
+        (command.env("TABANE_ADMIN_PASSWORD", PASSWORD)).stderr(Stdio::null());
+        let server = block_in_place(|| Process::start(&mut command));
         self.addresses.lock().unwrap().push(server.url.clone());
         self.running.push(server);
     }

@@ -13,6 +13,7 @@ pub mod jobs;
 pub mod merging;
 pub mod messages;
 pub mod migration;
+pub mod races;
 pub mod random;
 pub mod repository;
 pub mod signals;

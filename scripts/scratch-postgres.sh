@@ -2,11 +2,12 @@
 # Runs a throwaway Postgres until its input ends, and answers each line of input with one line:
 #
 #   url      the URL of a new, empty schema
+#   bin      the folder of its programs
 #   crash    stops the server abruptly
 #   resume   starts it again
 #
-# It listens on a private socket or, with `--tls PORT FOLDER`, on loopback with that folder's server.crt and
-# server.key. `--install` only makes sure that there is a Postgres. POSTGRES_BIN names the one to use.
+# It listens on a private socket, or on loopback with `--port PORT`. `--tls PORT FOLDER` adds that folder's server.crt
+# and server.key. `--install` only makes sure that there is a Postgres. POSTGRES_BIN names the one to use.
 set -eu
 # shellcheck source=scripts/tools-path.sh
 . "$(dirname "$0")/tools-path.sh"
@@ -48,12 +49,15 @@ echo "$password" | put password
 port=5432
 address=$(echo "$folder" | sed 's|/|%2F|g')
 settings="listen_addresses = ''"
-if [ "${1:-}" = --tls ]; then
+if [ $# -gt 0 ]; then
   port=$2
   address=127.0.0.1
+  settings="listen_addresses = '$address'"
+fi
+if [ "${1:-}" = --tls ]; then
   put server.crt <"$3/server.crt"
   put server.key <"$3/server.key"
-  settings="listen_addresses = '$address'
+  settings="$settings
     ssl = on
     ssl_cert_file = '$folder/server.crt'
     ssl_key_file = '$folder/server.key'"
@@ -79,6 +83,7 @@ while read -r request; do
       --command "CREATE SCHEMA store$schemas" postgres </dev/null
     echo "postgres://tabane:$password@$address:$port/postgres?options=-csearch_path%3Dstore$schemas"
     ;;
+  bin) echo "$bin" ;;
   crash)
     control stop --mode immediate
     echo stopped

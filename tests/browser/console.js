@@ -11,23 +11,17 @@ import { ROOT, TARGET } from "../../web/package/build/paths.js";
 import { withChromium } from "./chromium.js";
 import { button } from "./designer.js";
 import { SITE } from "./harness.js";
+import { startPostgres } from "./postgres.js";
 
 const BINARY = path.join(TARGET, "debug/tabane");
 export const PASSWORD = "correct hörse";
 export const PHONE = { width: 390, height: 844 };
 
 let postgres;
-after(() => postgres?.child.stdin.end());
+after(() => postgres?.stop());
 
 /** The URL of a new, empty database. The tests of one file share a Postgres. */
-async function database() {
-  if (!postgres) {
-    const child = spawn(path.join(ROOT, "scripts/scratch-postgres.sh"), { stdio: ["pipe", "pipe", "inherit"] });
-    postgres = { child, lines: createInterface(child.stdout)[Symbol.asyncIterator]() };
-  }
-  postgres.child.stdin.write("url\n");
-  return (await postgres.lines.next()).value ?? assert.fail("Postgres did not start");
-}
+const database = () => (postgres ??= startPostgres()).ask("url");
 
 /** Gives `{ url, stop, start, call, deploy, addUser }`. It starts again on the same port and data. */
 async function serve(flags) {

@@ -18,10 +18,13 @@ export function tarball() {
   return join(PACKED, name);
 }
 
+const scratchFolders = [];
+process.on("exit", () => scratchFolders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+
 /** An empty folder, which is removed when the process ends. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "tabane-test-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  scratchFolders.push(folder);
   return folder;
 }
 

@@ -9,18 +9,17 @@ import { createInterface } from "node:readline";
 import { TARGET } from "../../../web/package/build/paths.js";
 import { scratchFolder } from "../harness.js";
 
-const BINARY = join(TARGET, "debug/tabane");
+export const BINARY = join(TARGET, "debug/tabane");
 export const ADMIN = { user: "admin", password: "correct horse battery stäple" };
 
 /** Gives `{ url, kill, start }`. It starts again on the same port and data. */
-export async function serve() {
+export async function serve(store = ["--data", scratchFolder()]) {
   assert.ok(existsSync(BINARY), `${BINARY} is missing. Run make test-package.`);
-  const data = scratchFolder();
   let child;
   const server = {
     url: "http://127.0.0.1:0",
     async start() {
-      const flags = ["--json", "--data", data, "--listen", new URL(server.url).host];
+      const flags = ["--json", ...store, "--listen", new URL(server.url).host];
       child = spawn(BINARY, ["serve", ...flags], { env: { TABANE_ADMIN_PASSWORD: ADMIN.password }, stdio: ["ignore", "pipe", "ignore"] });
       const [line] = await once(createInterface(child.stdout), "line");
       server.url = JSON.parse(line).url ?? assert.fail(line);

@@ -1,8 +1,11 @@
-// Runs the suites named on the command line, or all of them, and prints their tables.
+// Runs the suites named on the command line, or all of them, prints their tables, and writes target/bench/results.json.
 // A suite is a file in suites/ whose default export returns a list of tables.
 
-import { readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
+import { join } from "node:path";
+import { TARGET } from "./commands.js";
+import { results } from "./results.js";
 
 /** @typedef {{ title: string, columns: string[], rows: string[][] }} Table */
 
@@ -24,3 +27,12 @@ for (const name of wanted.length > 0 ? wanted : known) {
   const suite = await import(`./suites/${name}.js`);
   (await suite.default()).forEach(print);
 }
+
+const shown = (/** @type {number} */ figure) => figure.toLocaleString("en", { maximumSignificantDigits: 3 });
+print({
+  title: "Targets",
+  columns: ["Figure", "Tabane", "Peer", "Ratio", "Target", ""],
+  rows: results.map(({ name, ours, peer, ratio, target }) => [name, ...[ours, peer, ratio, target].map(shown), ratio >= target ? "" : "missed"]),
+});
+mkdirSync(join(TARGET, "bench"), { recursive: true });
+writeFileSync(join(TARGET, "bench/results.json"), `${JSON.stringify(results, null, 2)}\n`);

@@ -4,6 +4,8 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, readdirSync } from "node:fs";
+import { createServer } from "node:net";
+import { constants } from "node:os";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import pg from "pg";
@@ -21,7 +23,8 @@ export function launch(command, ...args) {
     async end(signal) {
       if (signal) child.kill(signal);
       child.stdin.end();
-      assert.equal((await exit)[0], 0, `${command} has failed`);
+      // A JVM tells of the signal that has stopped it.
+      assert.ok([0, signal && 128 + constants.signals[signal]].includes((await exit)[0]), `${command} has failed`);
     },
   };
 }
@@ -46,9 +49,17 @@ export function cpuSeconds(pids) {
 /** @param {number} pid */
 export const peakMegabytes = (pid) => Number(readFileSync(`/proc/${pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1]) / 1024;
 
-/** A throwaway Postgres with one schema, and its default settings. */
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  await once(server.close(), "close");
+  return String(port);
+}
+
+/** A throwaway Postgres on loopback, with one schema and its default settings. */
 export async function scratchPostgres() {
-  const script = launch(fileURLToPath(new URL("../../../scripts/scratch-postgres.sh", import.meta.url)));
+  const script = launch(fileURLToPath(new URL("../../../scripts/scratch-postgres.sh", import.meta.url)), "--port", await freePort());
   script.tell("url");
   const url = await script.line();
   const client = new pg.Client(url);

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { SITE } from "../../browser/harness.js";
 import { TARGET, execute } from "../commands.js";
+import { noteCost } from "../results.js";
 
 const SIMPY = "simpy==4.1.2";
 const RUNS = 3;
@@ -86,12 +87,13 @@ export default async function capacity() {
   const row = async (name, desks) => {
     const peer = await measure(simpy, desks);
     const ours = [await measure(native, desks), await measure(wasm, desks)];
-    const cell = (/** @type {number} */ time) => `${time.toFixed(2)}, ${(peer / time).toFixed(1)}x${peer / time < TARGET_RATIO ? " (below target)" : ""}`;
+    const cell = (/** @type {number} */ time) => `${time.toFixed(2)}, ${(peer / time).toFixed(1)}x`;
+    ["native", "wasm"].forEach((build, index) => noteCost(`capacity: ${name}, ${build}, µs, to SimPy`, ours[index], peer, TARGET_RATIO));
     return [name, peer.toFixed(1), ...ours.map(cell)];
   };
   return [
     {
-      title: `Capacity simulation: µs for one case (target: ${TARGET_RATIO}x SimPy)`,
+      title: "Capacity simulation: µs for one case",
       columns: ["Model", "SimPy", "Native", "Wasm"],
       rows: [await row("One M/M/3 queue", 1), await row("Five in a row", 5)],
     },

@@ -10,6 +10,7 @@ import * as ui from "../../browser/designer.js";
 import { SITE, withPage } from "../../browser/harness.js";
 import { TARGET } from "../commands.js";
 import { trace } from "../designer/trace.js";
+import { noteCost, noteLimit } from "../results.js";
 
 const ROUNDS = 7;
 const PEER = join(TARGET, "bench/bpmn-js");
@@ -141,21 +142,21 @@ export default async function suite() {
   const inBpmn = await editInTabane(large, figure("prepare0"), (round) => figure(`User task ${round}`), "user task");
   const inPeer = await editInPeer(small, large);
 
-  /** @type {(name: string, own: number, peer: number, unit: string, target?: string, most?: number) => string[]} */
-  const row = (name, own, peer, unit, target = "", most = Infinity) => [
-    name,
-    ...[own, peer].map((figure) => `${figure.toFixed(figure < 100 ? 1 : 0)} ${unit}`),
-    `${(peer / own).toFixed(1)}x`,
-    own > most ? `${target} (missed)` : target,
-  ];
+  noteLimit("designer: download, kB", ours.download, 560);
+  noteCost("designer: navigation to usable, ms, to bpmn-js", ours.time, peers.time, 2);
+  noteCost("designer: open 1,000 activities, ms, to bpmn-js", inBlocks[0], inPeer[0], 4);
+  noteLimit("designer: insert one there, ms", inBlocks[1], 16);
+  noteLimit("designer: gestures", gestures, 35);
+
+  /** @type {(name: string, own: number, peer: number, unit: string) => string[]} */
+  const row = (name, own, peer, unit) => [name, ...[own, peer].map((figure) => `${figure.toFixed(figure < 100 ? 1 : 0)} ${unit}`), `${(peer / own).toFixed(1)}x`];
   const rows = [
-    row("Download before it is usable, gzipped", ours.download, peers.download, "kB", "560 kB", 560),
-    row("Navigation to usable", ours.time, peers.time, "ms", "2x", peers.time / 2),
-    row("Open 1,000 activities", inBlocks[0], inPeer[0], "ms", "4x", inPeer[0] / 4),
-    row("Insert one there", inBlocks[1], inPeer[1], "ms", "16 ms", 16),
+    row("Download before it is usable, gzipped", ours.download, peers.download, "kB"),
+    row("Navigation to usable", ours.time, peers.time, "ms"),
+    row("Open 1,000 activities", inBlocks[0], inPeer[0], "ms"),
+    row("Insert one there", inBlocks[1], inPeer[1], "ms"),
     row("Open them as BPMN", inBpmn[0], inPeer[0], "ms"),
     row("Insert one there", inBpmn[1], inPeer[1], "ms"),
-    ["Gestures to model the expense approval", `${gestures}`, "not counted", "", gestures > 35 ? "35 (missed)" : "35"],
   ];
-  return [{ title: `Designer: main-thread CPU, the median of ${ROUNDS}`, columns: ["", "Tabane", "bpmn-js", "Ratio", "Target"], rows }];
+  return [{ title: `Designer: main-thread CPU, the median of ${ROUNDS}`, columns: ["", "Tabane", "bpmn-js", "Ratio"], rows }];
 }

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
+import { noteCost, noteLimit } from "../results.js";
 
 const STARTS = 9;
 const DOWNLOAD_TARGET = 250_000;
@@ -28,12 +29,12 @@ const figuresOf = (measurement, workload) => CONTENDERS.map(([name, history = ""
 
 /** @type {(name: string, costs: number[], show: (cost: number) => string, targets: Targets) => string[]} */
 function row(name, costs, show, targets) {
-  /** @type {(ours: number, theirs: number, target?: number) => string[]} */
-  const against = (ours, theirs, target) => {
-    const verdict = target === undefined ? "" : ` (${theirs / ours >= target ? "meets" : "misses"} ${target}x)`;
-    return [show(ours), show(theirs), shown(theirs / ours < 10 ? 2 : 0, "x")(theirs / ours) + verdict];
+  /** @type {(peer: string, ours: number, theirs: number, target?: number) => string[]} */
+  const against = (peer, ours, theirs, target) => {
+    if (target) noteCost(`npm: ${name}, ${show === asSize ? "bytes" : "seconds"}, to ${peer}`, ours, theirs, target);
+    return [show(ours), show(theirs), shown(theirs / ours < 10 ? 2 : 0, "x")(theirs / ours)];
   };
-  return [name, ...against(costs[0], costs[1], targets.xstate), ...against(costs[2], costs[3], targets.bpmn)];
+  return [name, ...against("xstate", costs[0], costs[1], targets.xstate), ...against("bpmn-engine", costs[2], costs[3], targets.bpmn)];
 }
 
 /** @type {(workload: string) => number[]} */
@@ -63,12 +64,13 @@ function download(contents) {
 /** @type {() => import("../run.js").Table} */
 function downloads() {
   const [script, wasm] = [download('export * from "../../lib/index.js"'), gzipped(readFileSync(pathOf("../../../lib/tabane.wasm")))];
-  const verdict = `(${script + wasm <= DOWNLOAD_TARGET ? "meets" : "misses"} ${asSize(DOWNLOAD_TARGET)})`;
+  noteLimit("npm: download, bytes", script + wasm, DOWNLOAD_TARGET);
+  const full = gzipped(readFileSync(pathOf("../../../lib/full/tabane.wasm")));
   const peers = ['export { assign, createActor, createMachine, fromPromise } from "xstate"', 'export { Engine } from "bpmn-engine"'];
   return {
     title: "npm package: download, minified and gzipped",
-    columns: ["Tabane", "Its wasm", "Its script", "xstate", "bpmn-engine"],
-    rows: [[`${asSize(script + wasm)} ${verdict}`, ...[wasm, script, ...peers.map(download)].map(asSize)]],
+    columns: ["Tabane", "Its wasm", "Its script", "The wasm of tabane/full", "xstate", "bpmn-engine"],
+    rows: [[script + wasm, wasm, script, full, ...peers.map(download)].map(asSize)],
   };
 }
 

@@ -1,8 +1,10 @@
 //! Runs one measurement, and prints its figures as a line of JSON.
 
+mod client;
 mod embedded;
 mod rest;
 mod scale;
+mod timers;
 
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
@@ -12,13 +14,12 @@ use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
 const CLIENTS: usize = 32;
-const WARM_UP: Duration = Duration::from_secs(2);
+const WORKLOADS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../workloads");
 
 /// A workload's definition. With `-inline` after its name, its service steps are no jobs and need no checkpoint.
 fn definition(workload: &str) -> Result<String> {
     let name = workload.trim_end_matches("-inline");
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../workloads");
-    let source = std::fs::read(format!("{folder}/{name}.tabane.json"))?;
+    let source = std::fs::read(format!("{WORKLOADS}/{name}.tabane.json"))?;
     let mut definition: Value = serde_json::from_slice(&source)?;
     definition["id"] = json!(workload);
     if name != workload {
@@ -47,10 +48,11 @@ fn variables(workload: &str, number: u64) -> Value {
 
 /// Has each client run one instance after another, and returns how many that made. It prints a line once it is
 /// warm, and another with its figures, so that whoever reads them can tell the CPU time in between. Then it
-/// waits for a line of input, or for its end.
+/// waits for a line of input, or for its end. `WARM_UP_SECONDS` is by default 2.
 async fn load(seconds: f64, run: impl AsyncFn(usize, u64) -> Result<()>) -> Result<u64> {
     let (started, times) = (Cell::new(0), RefCell::new(Vec::new()));
-    for length in [WARM_UP, Duration::from_secs_f64(seconds)] {
+    let warm_up = std::env::var("WARM_UP_SECONDS").map_or(Ok(2.0), |it| it.parse())?;
+    for length in [warm_up, seconds].map(Duration::from_secs_f64) {
         let begin = Instant::now();
         let client = async |client| {
             while begin.elapsed() < length {
@@ -82,9 +84,10 @@ async fn main() -> Result<()> {
         ["rest", workload, seconds, ref servers @ ..] => {
             rest::run(servers, workload, seconds.parse()?).await
         }
+        ["timers", count, server] => timers::run(server, count.parse()?).await,
         ["scale", count, store] => scale::run(store, count.parse()?).await,
         _ => bail!(
-            "usage: server-bench (embedded WORKLOAD SECONDS STORE | rest WORKLOAD SECONDS URL... | scale COUNT STORE)"
+            "usage: server-bench (embedded WORKLOAD SECONDS STORE | rest WORKLOAD SECONDS URL... | timers COUNT URL | scale COUNT STORE)"
         ),
     }
 }

@@ -3,3 +3,4 @@
 pub mod capacity;
 mod json;
 pub mod scenario;
+mod trace;

@@ -3,12 +3,13 @@
 //! `docs/capacity.md` describes the load file and the report.
 
 mod load;
+pub mod measure;
 mod report;
 pub mod sheet;
 mod slow_case;
 mod statistics;
 mod summary;
-mod survey;
+pub(crate) mod survey;
 mod tally;
 mod text;
 pub mod words;

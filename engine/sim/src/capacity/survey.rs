@@ -10,7 +10,7 @@ pub fn work(program: &Program) -> impl Iterator<Item = (NodeId, &Node)> {
     program.iter().filter(|(_, node)| output_of(node).is_some())
 }
 
-fn output_of(node: &Node) -> Option<&Output> {
+pub fn output_of(node: &Node) -> Option<&Output> {
     match &node.kind {
         NodeKind::Task(task) => Some(&task.output),
         NodeKind::Invoke(invoke) => Some(&invoke.output),
@@ -26,6 +26,11 @@ pub fn is_task(node: &Node) -> bool {
 
 pub fn is_job(node: &Node) -> bool {
     matches!(node.kind, NodeKind::Invoke(_) | NodeKind::Function(_))
+}
+
+/// Whether its message creates the instance.
+pub fn starts(node: &Node) -> bool {
+    node.as_listener().is_some_and(|listener| listener.start)
 }
 
 pub fn batch_of(node: &Node) -> Option<&Batch> {
@@ -192,6 +197,11 @@ impl Destination {
 
     pub fn names(&self) -> Vec<&str> {
         self.fields.iter().map(|field| &*field.name).collect()
+    }
+
+    pub fn takes(&self, name: &str, value: &Value) -> bool {
+        let fits = |value_type: ValueType| value_type.conform(value.clone()).is_ok();
+        !value.is_null() && self.type_of(name).is_some_and(fits)
     }
 
     pub fn type_of(&self, name: &str) -> Option<ValueType> {

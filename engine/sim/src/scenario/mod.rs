@@ -2,7 +2,7 @@
 //!
 //! A [`Stage`] is an engine with a virtual clock, on which [`Step`]s are performed. A [`Player`] replays a
 //! [`Scenario`] on a stage of its own, and [`record`] makes a scenario of what was done on one. A
-//! [`Timeline`] needs only an instance's history.
+//! [`Timeline`] needs only an instance's history, and so does [`retell`], which makes a scenario too.
 
 mod coverage;
 mod decisions;
@@ -13,6 +13,7 @@ mod mocks;
 mod picture;
 mod player;
 mod record;
+mod retell;
 mod stage;
 mod timeline;
 mod watch;
@@ -26,6 +27,7 @@ pub use format::{Expect, Mock, Mocks, Scenario, Step, Verb};
 pub use picture::{Picture, Runs};
 pub use player::{Divergence, Player};
 pub use record::{Input, Recording, record};
+pub use retell::{Past, retell};
 pub use stage::{Performed, Stage, Zones};
 pub use timeline::{Change, Moment, Timeline};
 pub use work::Work;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::instances::Instance;
 use tabane_runtime::repository::GetSource;
-use tabane_runtime::{Id, Period, Result, Text, Timestamp};
+use tabane_runtime::{Id, InstanceState, Period, Result, Text, Timestamp};
 
 use super::format::{Mocks, Scenario, Step, Verb};
 use super::player::Player;
@@ -106,7 +106,7 @@ impl Stage {
     }
 }
 
-fn ordinal(index: usize) -> Option<NonZeroU32> {
+pub(super) fn ordinal(index: usize) -> Option<NonZeroU32> {
     NonZeroU32::new(index as u32 + 1)
 }
 
@@ -148,45 +148,66 @@ pub async fn record(
             definitions.push((process.clone(), source));
         }
     }
-    let (mut scenario, started) = script(&party, inputs, stage.now());
-    scenario.definitions = definitions
-        .iter()
-        .map(|(process, _)| format!("{process}.tabane.json"))
-        .collect();
-
-    let contents: Vec<&[u8]> = definitions.iter().map(|(_, source)| &**source).collect();
-    let mut player = Player::new(&scenario, &contents, zones).await?;
-    let idle = player.idle_mocks();
-    scenario
-        .mocks
-        .retain(|topic, mock| mock.is_some() && !idle.contains(topic));
-    let mut caveat = player
-        .expect_what_happens(&mut scenario.steps)
-        .await
-        .err()
-        .map(|error| error.message.clone());
+    let (scenario, started) = script(&party, inputs, stage.now());
     let index = started.iter().position(|id| *id == origin);
-    if let Some(&replayed) = index
-        .and_then(|index| player.instances.get(index))
-        .filter(|_| caveat.is_none())
-    {
-        let (real, again) = (
-            stage.instance(origin).await?,
-            player.stage.instance(replayed).await?,
-        );
-        if (real.state, real.incidents, real.variables)
-            != (again.state, again.incidents, again.variables)
+    let real = stage.instance(origin).await?;
+    Recording::of(scenario, definitions, index, &real, zones).await
+}
+
+/// What a replay must come to. Variables are compared as JSON, in which a server has sent them.
+fn outcome(instance: &Instance) -> (InstanceState, u32, Option<serde_json::Value>) {
+    let variables = serde_json::to_value(&instance.variables).ok();
+    (instance.state, instance.incidents, variables)
+}
+
+impl Recording {
+    /// Plays the steps to learn what to expect of each. The instance that they start at `index` should end as `real` did.
+    pub(super) async fn of(
+        mut scenario: Scenario,
+        definitions: Vec<(Text, Arc<[u8]>)>,
+        index: Option<usize>,
+        real: &Instance,
+        zones: Zones,
+    ) -> Result<Self> {
+        scenario.definitions = definitions
+            .iter()
+            .map(|(process, _)| format!("{process}.tabane.json"))
+            .collect();
+        let contents: Vec<&[u8]> = definitions.iter().map(|(_, source)| &**source).collect();
+        let mut player = Player::new(&scenario, &contents, zones).await?;
+        let idle = player.idle_mocks();
+        scenario
+            .mocks
+            .retain(|topic, mock| mock.is_some() && !idle.contains(topic));
+        let mut caveat = player
+            .expect_what_happens(&mut scenario.steps)
+            .await
+            .err()
+            .map(|error| error.message.clone());
+        if let Some(&replayed) = index
+            .and_then(|index| player.instances.get(index))
+            .filter(|_| caveat.is_none())
+            && outcome(real) != outcome(&player.stage.instance(replayed).await?)
         {
             caveat = Some(
                 "its steps alone lead elsewhere; another instance may have had a part in it".into(),
             );
         }
+        Ok(Self {
+            scenario,
+            definitions,
+            instance: index.unwrap_or_default(),
+            caveat,
+        })
     }
-    Ok(Recording {
-        scenario,
-        definitions,
-        instance: index.unwrap_or_default(),
-        caveat,
+}
+
+/// The step that lets the time pass, if any has to.
+pub(super) fn wait_until(clock: &mut Timestamp, until: Timestamp) -> Option<Step> {
+    let millis = until.millis() - std::mem::replace(clock, until).millis();
+    (millis > 0).then(|| Step {
+        wait: Some(Period::from_millis(millis)),
+        ..Step::default()
     })
 }
 
@@ -229,14 +250,6 @@ fn script(party: &[Vec<Instance>], inputs: &[Input], now: Timestamp) -> (Scenari
         .iter()
         .take_while(|input| input.at <= last)
         .peekable();
-    let mut wait = |steps: &mut Vec<Step>, until: Timestamp| {
-        let millis = until.millis() - std::mem::replace(&mut clock, until).millis();
-        let wait = Some(Period::from_millis(millis));
-        steps.extend((millis > 0).then(|| Step {
-            wait,
-            ..Step::default()
-        }));
-    };
     while let Some(input) = {
         let next = inputs.peek().map(|input| input.at);
         unrecorded
@@ -258,10 +271,10 @@ fn script(party: &[Vec<Instance>], inputs: &[Input], now: Timestamp) -> (Scenari
                 .position(|id| Some(id) == meant)
                 .and_then(ordinal);
         }
-        wait(&mut scenario.steps, input.at);
+        scenario.steps.extend(wait_until(&mut clock, input.at));
         scenario.steps.push(step);
     }
-    wait(&mut scenario.steps, last);
+    scenario.steps.extend(wait_until(&mut clock, last));
     (scenario, started)
 }
 

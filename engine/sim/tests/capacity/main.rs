@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod files;
+mod measuring;
 mod runtime;
 mod sheet;
 mod theory;

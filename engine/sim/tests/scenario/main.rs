@@ -3,6 +3,7 @@
 mod files;
 mod recording;
 mod replay;
+mod retelling;
 mod timeline;
 
 use futures_executor::block_on;

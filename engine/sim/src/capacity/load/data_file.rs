@@ -1,4 +1,4 @@
-//! Case data from a CSV file: one column for each variable, and one row for each case.
+//! Case data from a CSV file or the load's `samples`: one column for each variable, and one row for each case.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 use tabane_expr::{Map, Text, Value};
@@ -8,6 +8,7 @@ use tabane_model::definition::ValueType;
 use super::Files;
 use super::cells::Column;
 use super::entry::{Entry, advice};
+use crate::capacity::Names;
 use crate::capacity::survey::Destination;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -143,6 +144,38 @@ impl DataFile {
             )
         };
         table.map_err(report).ok()
+    }
+
+    pub fn of_samples(entry: &Entry, destination: &Destination) -> Option<Self> {
+        let (mut rows, mut names) = (Vec::new(), Names::default());
+        for sample in entry.items() {
+            let mut row = Map::default();
+            for (name, field) in sample.properties() {
+                let Some(value_type) = destination.type_of(name) else {
+                    field.known(destination.noun, name, &destination.names());
+                    return None;
+                };
+                let value = value_type.conform(field.value.clone());
+                let value = value.map_or_else(|error| field.invalid(&error.to_string(), ""), Some);
+                row.insert(name.clone(), value?);
+                names.insert(name.clone(), ());
+            }
+            rows.push(row);
+        }
+        if names.is_empty() {
+            return entry.invalid("the samples have no values", "Remove them.");
+        }
+        if rows.len().saturating_mul(names.len()) > MOST_CELLS {
+            return entry.invalid(
+                "the samples come to more than 10,000,000 cells",
+                "Keep fewer.",
+            );
+        }
+        let names: Vec<Text> = names.into_keys().collect();
+        let cell = |row: &Map, name| row.get(name).cloned().unwrap_or_default();
+        let cells = (rows.iter()).flat_map(|row| names.iter().map(move |name| cell(row, name)));
+        let cells = cells.collect();
+        Some(Self { names, cells })
     }
 
     fn parse(

@@ -38,6 +38,7 @@ const PROPERTIES: &[&str] = &[
     "deadline",
     "data",
     "dataFile",
+    "samples",
     "calendars",
     "pools",
     "durations",
@@ -148,6 +149,12 @@ impl Load {
         let data_file = root
             .get("dataFile")
             .and_then(|file| DataFile::read(&file, &start, files));
+        let samples = root.get("samples");
+        if let Some(samples) = samples.as_ref().filter(|_| root.get("dataFile").is_some()) {
+            let message = "a load has either `samples` or a `dataFile`".into();
+            samples.report("invalid-value", message, "Remove one.");
+        }
+        let data_file = data_file.or_else(|| DataFile::of_samples(&samples?, &start));
         let usual_cases = data_file
             .as_ref()
             .map_or(USUAL_CASES, |file| file.cases() as u32);

@@ -10,7 +10,7 @@ use tabane_model::definition::ValueType;
 use tabane_model::{Diagnostic, JsonFile, Program};
 
 pub use phrase::Format;
-use phrase::object;
+pub(super) use phrase::object;
 pub use rows::Row;
 
 use super::load::pointer_to;
@@ -153,6 +153,15 @@ impl Sheet {
         self.keep_guesses(&|sheet, guess| sheet.get(guess).is_some());
     }
 
+    /// Writes a value in place of a guess. It may be little better than one.
+    pub(super) fn estimate(&mut self, pointer: &str, value: Option<Value>, is_guess: bool) {
+        self.keep_guesses(&|_, guess| !is_within(pointer, guess));
+        let guesses = self.guesses().chain(is_guess.then_some(pointer));
+        let guesses: Vec<Value> = guesses.map(Value::from).collect();
+        self.put(pointer, value);
+        self.put("/guesses", Some(guesses.into()));
+    }
+
     fn guesses(&self) -> impl Iterator<Item = &str> {
         let guesses = self.get("/guesses").and_then(Value::as_list);
         guesses.unwrap_or_default().iter().filter_map(Value::as_str)
@@ -221,6 +230,11 @@ impl Sheet {
 
     pub fn data_file(&self) -> Option<&str> {
         self.get("/dataFile/path")?.as_str()
+    }
+
+    /// How many cases have their data in the load itself.
+    pub fn samples(&self) -> usize {
+        (self.get("/samples").and_then(Value::as_list)).map_or(0, <[_]>::len)
     }
 
     /// Adds office hours under a name that is free, and returns the pointer to them.

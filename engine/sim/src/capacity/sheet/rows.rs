@@ -83,7 +83,13 @@ impl Sheet {
             );
         }
         table.add("Deadline", &["deadline"], Format::Time, "none");
-        table.add_fields("Data", &["data"], &Destination::of_start(program));
+        let mut start = Destination::of_start(program);
+        // Samples go over `data`, so a field that they all have needs no row.
+        let samples = self.get("/samples").and_then(Value::as_list);
+        let is_sampled =
+            |name: &str| samples.is_some_and(|all| all.iter().all(|it| it.get(name).is_some()));
+        start.fields.retain(|field| !is_sampled(&field.name));
+        table.add_fields("Data", &["data"], &start);
         if self.data_file().is_some() {
             table.add(
                 "Ignored columns",
@@ -217,7 +223,7 @@ impl Sheet {
             "Cases",
             &["cases"],
             Format::Whole,
-            if self.data_file().is_some() {
+            if self.data_file().is_some() || self.samples() > 0 {
                 "one for each row"
             } else {
                 "10,000"

@@ -13,7 +13,7 @@ import { button } from "./designer.js";
 import { SITE } from "./harness.js";
 import { startPostgres } from "./postgres.js";
 
-const BINARY = path.join(TARGET, "debug/tabane");
+export const BINARY = path.join(TARGET, "debug/tabane");
 export const PASSWORD = "correct hörse";
 export const PHONE = { width: 390, height: 844 };
 

@@ -17,9 +17,8 @@ const THEME: &str = "tabane-theme";
 
 pub fn view(studio: Studio, autosave: Option<Autosave>) -> AnyView {
     let name = Memo::new(move |_| {
-        studio
-            .document
-            .with(|document| document.title(document.root()))
+        let document = studio.shown();
+        document.title(document.root())
     });
     let entitle = move || {
         let title = format!("{} · Tabane", name.get());

@@ -13,6 +13,7 @@ mod clipboard;
 mod commands;
 mod comparison;
 mod console;
+mod deployed;
 mod dialog;
 pub mod document;
 mod draft;

@@ -4,6 +4,7 @@
 //! rest of the page must never name what these functions call. If it does, that rejoins the first download.
 
 use std::pin::Pin;
+use std::sync::Arc;
 
 use js_sys::Function;
 use leptos::prelude::*;
@@ -40,6 +41,19 @@ pub enum Purpose {
 #[wasm_split(run, fallible, preload(fetch_run))]
 pub fn open_run(studio: Studio, purpose: Purpose) -> Fetched {
     studio.for_good(|| run::open(studio, purpose));
+    Ok(())
+}
+
+/// Shows a moment of an instance from the console, or else its present.
+#[wasm_split(run, fallible)]
+pub fn open_real(studio: Studio, real: Arc<run::Real>, moment: Option<usize>) -> Fetched {
+    studio.for_good(|| run::open_real(studio, real, moment));
+    Ok(())
+}
+
+#[wasm_split(capacity, fallible)]
+pub fn open_measured(studio: Studio, sample: Arc<capacity::Sample>) -> Fetched {
+    studio.for_good(|| capacity::open_measured(studio, &sample));
     Ok(())
 }
 

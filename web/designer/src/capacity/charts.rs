@@ -7,6 +7,7 @@ use tabane_sim::capacity::words::{
 use tabane_sim::capacity::{Activity, Report, Verdict};
 
 use super::heat::total_wait;
+use super::labels::translated;
 use crate::language::t;
 use crate::widgets::{div, element, icon, span};
 
@@ -53,7 +54,7 @@ pub fn verdict(verdict: Verdict) -> AnyView {
         "span",
         class,
         None,
-        vec![icon(glyph), span("", verdict.word().into())],
+        vec![icon(glyph), span("", translated(verdict.word()).into())],
     )
 }
 
@@ -99,7 +100,13 @@ pub fn table(label: String, heads: &[&str], rows: Vec<(String, Vec<AnyView>)>) -
 
 pub fn figures(report: &Report) -> AnyView {
     let figure = |(name, value): (&str, String)| {
-        div("", vec![text("dt", "", name.into()), text("dd", "", value)])
+        div(
+            "",
+            vec![
+                text("dt", "", translated(name).into()),
+                text("dd", "", value),
+            ],
+        )
     };
     element("dl", "figures", None, report.figures().map(figure).into())
 }

@@ -35,7 +35,7 @@ fn overlay(document: &Document, report: &Report) -> Overlay {
 
 /// Selects where cases wait most, unless the user has selected something.
 pub fn point_at_bottleneck(studio: Studio, report: &Report) {
-    let draft = studio.draft();
+    let draft = studio.current();
     let waits = report
         .activities
         .iter()
@@ -67,7 +67,7 @@ pub fn show(capacity: Capacity, is_open: bool) {
         .as_deref()
         .filter(|_| capacity.maps_variant.get());
     studio.overlay.set(Some(Arc::new(overlay(
-        &studio.draft(),
+        &studio.current(),
         variant.unwrap_or(&report),
     ))));
 }

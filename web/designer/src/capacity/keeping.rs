@@ -14,8 +14,8 @@ use super::worker::Problem;
 use crate::document::{Document, Kind};
 use crate::language::t;
 use crate::studio::Notice;
-use crate::widgets::{button, div};
-use crate::{embedding, files, storage};
+use crate::widgets::{button, div, nothing};
+use crate::{embedding, files, page, storage};
 
 const EXAMPLES: [(&str, &str); 3] = [
     (
@@ -35,7 +35,7 @@ const EXAMPLES: [(&str, &str); 3] = [
 type Opener = fn(Capacity, &str, &[u8]) -> Result<(), Vec<Diagnostic>>;
 
 /// Gives each message and answer that WSDL describes its sample, without which a case would fault at once.
-fn with_samples(mut sheet: Sheet, draft: &Document) -> Sheet {
+pub fn with_samples(mut sheet: Sheet, draft: &Document) -> Sheet {
     let Some(xml) = draft.xml_tools() else {
         return sheet;
     };
@@ -60,8 +60,8 @@ fn with_samples(mut sheet: Sheet, draft: &Document) -> Sheet {
 }
 
 impl Capacity {
-    fn process(self) -> String {
-        self.studio.draft().root().id().into()
+    pub(super) fn process(self) -> String {
+        self.studio.current().root().id().into()
     }
 
     fn key(self, part: &str) -> String {
@@ -73,6 +73,8 @@ impl Capacity {
         if self.unkept_for.read_value().as_ref() == Some(&self.process()) {
             return;
         }
+        self.unkept_for.set_value(None);
+        self.forget_measured();
         let read = |part| storage::local()?.get_item(&self.key(part)).ok()?;
         let kept = read("load").and_then(|text| Sheet::open(text.as_bytes()).ok());
         self.sheet.set(kept.unwrap_or_else(|| self.first_sheet()));
@@ -96,12 +98,15 @@ impl Capacity {
         };
         let mut sheet = example
             .filter(fits)
-            .unwrap_or_else(|| with_samples(Sheet::guess(&program), &self.studio.draft()));
+            .unwrap_or_else(|| with_samples(Sheet::guess(&program), &self.studio.current()));
         sheet.put("/$schema", None);
         sheet
     }
 
     pub(super) fn keep(self) {
+        if self.is_on_trial.get_untracked() {
+            return;
+        }
         let (load, csv) = (self.sheet.read_untracked().to_json(), self.csv.read_value());
         let write = |storage: Storage| {
             // Another file's rows must not outlive a write that fails.
@@ -123,6 +128,7 @@ impl Capacity {
         if opened.data_file() != self.sheet.read_untracked().data_file() {
             self.csv.set_value(None);
         }
+        self.forget_measured();
         self.edit(&|sheet| *sheet = opened.clone());
         Ok(())
     }
@@ -130,7 +136,10 @@ impl Capacity {
     fn open_csv(self, name: &str, bytes: &[u8]) -> Result<(), Vec<Diagnostic>> {
         self.csv
             .set_value(Some(tabane_model::decode(bytes)?.into()));
-        self.edit(&|sheet| sheet.put("/dataFile/path", Some(name.into())));
+        self.edit(&|sheet| {
+            sheet.put("/samples", None);
+            sheet.put("/dataFile/path", Some(name.into()));
+        });
         Ok(())
     }
 
@@ -185,12 +194,22 @@ impl Capacity {
                 &self.sheet.read_untracked().to_file(),
             )
         };
+        let measure = move || {
+            let process = js_sys::encode_uri_component(&self.process());
+            page::go(&format!("#/operate/processes/{process}/capacity?for=draft"));
+        };
+        // A version is shown with its own history, and another application's designer has no console.
+        let has_history = !embedding::is_embedded() && self.version.read_value().is_none();
         div(
             "actions",
             vec![
                 self.chooser(t!("Open load"), ".json,application/json", Self::open_load),
                 button("", t!("Save load"), save),
                 self.chooser(t!("CSV cases"), ".csv,.tsv,.txt,text/csv", Self::open_csv),
+                match has_history {
+                    true => button("", t!("From history"), measure),
+                    false => nothing(),
+                },
             ],
         )
     }

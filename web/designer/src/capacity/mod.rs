@@ -5,6 +5,8 @@
 mod charts;
 mod heat;
 mod keeping;
+mod labels;
+mod measured;
 mod results;
 mod table;
 mod worker;
@@ -16,9 +18,12 @@ use tabane_model::Program;
 use tabane_sim::capacity::Report;
 use tabane_sim::capacity::sheet::Sheet;
 
+use crate::deployed::Deployed;
 use crate::language::t;
-use crate::widgets::{add_style, effect, nothing};
+use crate::widgets::{add_style, effect};
 use crate::{Mode, Panel, Studio, modes, outline};
+use measured::Measured;
+pub use measured::Sample;
 pub use worker::answer;
 use worker::{Job, News, Problem};
 
@@ -30,20 +35,26 @@ const MODE: Mode = Mode {
         ("Load", |_| table::panel(expect_context())),
         ("Results", |_| results::panel(expect_context())),
     ],
-    banner: |_| nothing(),
+    banner: |_| measured::banner(expect_context()),
 };
 
 #[derive(Clone, Copy)]
 struct Capacity {
     studio: Studio,
-    /// The draft, which cannot change while this mode is open. With errors, it has no program.
+    /// What is simulated in place of the draft.
+    version: StoredValue<Option<Deployed>>,
+    /// The text of that or of the draft, which cannot change while this mode is open. With errors, it has no program.
     draft: StoredValue<String>,
     program: StoredValue<Option<Arc<Program>>>,
     sheet: RwSignal<Sheet>,
     /// The text of the load's data file.
     csv: StoredValue<Option<String>>,
-    /// The process whose load the storage has refused, and which is only here.
+    /// The process whose load is only here: it is on trial, or the storage has refused it.
     unkept_for: StoredValue<Option<String>>,
+    /// What the load began as, if it came from history.
+    measured: RwSignal<Option<Arc<Measured>>>,
+    /// The load is not to replace the one that the browser has kept.
+    is_on_trial: RwSignal<bool>,
     job: StoredValue<Option<Job>, LocalStorage>,
     /// While a simulation runs.
     progress: RwSignal<Option<f64>>,
@@ -59,14 +70,21 @@ pub fn open(studio: Studio) {
     use_context().unwrap_or_else(|| prepare(studio)).open();
 }
 
+pub fn open_measured(studio: Studio, sample: &Sample) {
+    (use_context().unwrap_or_else(|| prepare(studio))).open_measured(sample);
+}
+
 fn prepare(studio: Studio) -> Capacity {
     let capacity = Capacity {
         studio,
+        version: StoredValue::default(),
         draft: StoredValue::default(),
         program: StoredValue::default(),
         sheet: RwSignal::default(),
         csv: StoredValue::default(),
         unkept_for: StoredValue::default(),
+        measured: RwSignal::default(),
+        is_on_trial: RwSignal::default(),
         job: StoredValue::new_local(None),
         progress: RwSignal::default(),
         report: RwSignal::default(),
@@ -89,12 +107,18 @@ fn prepare(studio: Studio) -> Capacity {
 
 impl Capacity {
     fn open(self) {
-        let studio = self.studio;
-        if studio.mode.read_untracked().name == MODE.name {
-            return;
+        if self.studio.mode.read_untracked().name != MODE.name {
+            self.studio.design();
+            self.enter();
         }
-        studio.design();
-        let (draft, last_sheet) = (studio.draft().to_draft(), self.sheet.get_untracked());
+    }
+
+    /// Simulates what the canvas shows.
+    fn enter(self) {
+        let (studio, shown) = (self.studio, self.studio.current());
+        let deployed = (self.measured.get_untracked()).map(|it| it.deployed.clone());
+        (self.version).set_value(deployed.filter(|it| Arc::ptr_eq(&it.document, &shown)));
+        let (draft, last_sheet) = (shown.to_draft(), self.sheet.get_untracked());
         self.program
             .set_value(tabane_model::load(draft.as_bytes()).program.map(Arc::new));
         self.restore();

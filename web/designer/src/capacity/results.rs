@@ -10,7 +10,7 @@ use tabane_sim::capacity::{Report, SlowCase};
 
 use super::charts::{self, Scales, text};
 use super::worker::Problem;
-use super::{Capacity, table};
+use super::{Capacity, measured, table};
 use crate::Panel;
 use crate::language::t;
 use crate::parts::Purpose;
@@ -162,6 +162,11 @@ fn slowest(capacity: Capacity, report: &Report, label: String) -> AnyView {
         let name = case.scenario.name.clone().unwrap_or_default();
         let (file, scenario) = (name.clone(), case.scenario.clone());
         let open = move || {
+            if capacity.version.read_value().is_some() {
+                let advice =
+                    t!("Run replays a case on the draft. Choose “Edit this version” first.");
+                return capacity.studio.tell(advice.into());
+            }
             let mut scenario = scenario.clone();
             scenario.definitions = vec![format!(
                 "{}.tabane.json",
@@ -290,10 +295,13 @@ pub fn panel(capacity: Capacity) -> AnyView {
         view! { <div class="mistakes" role="alert">{lines}</div> }.into_any()
     });
     let report = dynamic(move || {
-        capacity
-            .report
-            .get()
-            .map_or_else(nothing, |report| cards(capacity, &report))
+        capacity.report.get().map_or_else(nothing, |report| {
+            vec![
+                measured::caution(capacity, &report),
+                cards(capacity, &report),
+            ]
+            .into_any()
+        })
     });
     div("results", vec![header(capacity), problems, report])
 }

@@ -6,8 +6,8 @@ use leptos::prelude::*;
 use tabane_sim::capacity::sheet::{Format, Row, is_within};
 use tabane_sim::capacity::words::capitalised;
 
-use super::Capacity;
-use crate::language::t;
+use super::{Capacity, labels, measured};
+use crate::language::{intl, t};
 use crate::picker::Choice;
 use crate::widgets::{
     button, div, dynamic, effect, element, focus_soon, heading, nothing, prose, reveal_soon, span,
@@ -28,8 +28,8 @@ pub fn row_of<'r>(rows: &'r [Row], pointer: &str) -> Option<&'r Row> {
 
 pub fn name_of(row: &Row) -> String {
     row.subject.as_ref().map_or_else(
-        || row.label.to_string(),
-        |subject| format!("{}: {}", capitalised(subject), row.label),
+        || labels::of(row).into(),
+        |subject| format!("{}: {}", capitalised(subject), labels::of(row)),
     )
 }
 
@@ -44,12 +44,16 @@ fn control(
     refusal: RwSignal<Option<String>>,
     complaint: Memo<Option<String>>,
 ) -> AnyView {
-    let (label, pointer, blank, format) =
-        (name_of(&row), row.pointer.clone(), row.blank, row.format);
+    let (label, pointer, blank, format) = (
+        name_of(&row),
+        row.pointer.clone(),
+        labels::translated(row.blank),
+        row.format,
+    );
     let activity = row
         .activity
         .as_ref()
-        .and_then(|id| Some(capacity.studio.draft().find(id)?.key));
+        .and_then(|id| Some(capacity.studio.current().find(id)?.key));
     let shown = row.clone();
     let phrase = Memo::new(move |_| capacity.sheet.read().phrase(&shown));
     let on_change = move |event: web_sys::Event| {
@@ -118,7 +122,7 @@ fn line(capacity: Capacity, rows: Memo<Vec<Row>>, row: &Row) -> AnyView {
     let is_guess = Memo::new(move |_| capacity.sheet.read().is_guess(&guessed));
     let guess = dynamic(move || {
         if is_guess.get() {
-            span("guess", "guess".into())
+            span("guess", t!("guess").into())
         } else {
             nothing()
         }
@@ -128,10 +132,18 @@ fn line(capacity: Capacity, rows: Memo<Vec<Row>>, row: &Row) -> AnyView {
             .get()
             .map_or_else(nothing, |text| div("refusal", vec![prose(&text)]))
     });
-    let name = div("name", vec![span("", capitalised(&row.label)), guess]);
+    let found = row.clone();
+    let found = Memo::new(move |_| measured::basis(capacity, &found));
+    let basis = dynamic(move || found.get().map_or_else(nothing, |it| span("basis", it)));
+    let name = div("name", vec![span("", capitalised(labels::of(&row))), guess]);
     div(
         "line",
-        vec![name, control(capacity, row, refusal, complaint), trouble],
+        vec![
+            name,
+            control(capacity, row, refusal, complaint),
+            trouble,
+            basis,
+        ],
     )
 }
 
@@ -149,7 +161,7 @@ fn subject(capacity: Capacity, rows: Memo<Vec<Row>>, group: &[Row]) -> AnyView {
     let key = group[0]
         .activity
         .as_ref()
-        .and_then(|id| Some(studio.draft().find(id)?.key));
+        .and_then(|id| Some(studio.current().find(id)?.key));
     let class = move || {
         if key == Some(studio.selection.get()) {
             "subject current"
@@ -161,20 +173,31 @@ fn subject(capacity: Capacity, rows: Memo<Vec<Row>>, group: &[Row]) -> AnyView {
 }
 
 fn data_file(capacity: Capacity) -> AnyView {
-    let name = Memo::new(move |_| capacity.sheet.read().data_file().map(String::from));
+    let source = Memo::new(move |_| {
+        let sheet = capacity.sheet.read();
+        match (sheet.data_file(), sheet.samples()) {
+            (Some(name), _) => Some((t!("Cases from {0}", name), t!("Remove CSV"))),
+            (None, 0) => None,
+            (None, count) => Some((
+                t!(
+                    "Cases start with the data of samples: {0} in all",
+                    intl::number(count)
+                ),
+                t!("Remove samples"),
+            )),
+        }
+    });
     let remove = move || {
         capacity.csv.set_value(None);
-        capacity.edit(&|sheet| sheet.put("/dataFile", None));
+        capacity.edit(&|sheet| {
+            ["/dataFile", "/samples"]
+                .iter()
+                .for_each(|it| sheet.put(it, None))
+        });
     };
     dynamic(move || {
-        name.get().map_or_else(nothing, |name| {
-            div(
-                "data-file",
-                vec![
-                    span("", t!("Cases from {0}", name)),
-                    button("", t!("Remove CSV"), remove),
-                ],
-            )
+        source.get().map_or_else(nothing, |(text, label)| {
+            div("data-file", vec![span("", text), button("", label, remove)])
         })
     })
 }
@@ -199,7 +222,12 @@ pub fn panel(capacity: Capacity) -> AnyView {
     });
     let sections = dynamic(move || {
         let section = |section: &[Row]| {
-            let title = element("h3", "", None, vec![span("", section[0].section.into())]);
+            let title = element(
+                "h3",
+                "",
+                None,
+                vec![span("", labels::translated(section[0].section).into())],
+            );
             let subjects = section.chunk_by(|one, next| {
                 (&one.subject, &one.activity) == (&next.subject, &next.activity)
             });
@@ -224,6 +252,10 @@ pub fn panel(capacity: Capacity) -> AnyView {
     };
     let start_again = move || {
         let reset = move || {
+            if capacity.is_on_trial.get_untracked() {
+                return capacity.discard_measured();
+            }
+            capacity.forget_measured();
             capacity.csv.set_value(None);
             capacity.edit(&|sheet| *sheet = capacity.first_sheet());
         };
@@ -247,6 +279,7 @@ pub fn panel(capacity: Capacity) -> AnyView {
         vec![
             heading(t!("Load").into()),
             capacity.file_buttons(),
+            measured::summary(capacity),
             data_file(capacity),
             sections,
             more,

@@ -7,6 +7,7 @@ use super::Translations;
 const FILES: &[&str] = &[
     include_str!("ja/console.json"),
     include_str!("ja/designer.json"),
+    include_str!("ja/history.json"),
     include_str!("ja/operate.json"),
 ];
 

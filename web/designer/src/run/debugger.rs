@@ -139,12 +139,20 @@ impl Run {
             .into_iter()
             .for_each(|entry| drop(timeline.add(entry)));
 
+        if self.selected.get_untracked() == Some(instance) && !self.shows_real.get_untracked() {
+            self.stop_at_breakpoint(timeline, history.has_more);
+        }
+        // What follows a breakpoint could push its moment out of the timeline.
+        Ok(history.has_more && !self.debugger.is_paused())
+    }
+
+    pub(super) fn stop_at_breakpoint(self, timeline: &Timeline, has_more: bool) {
         let Debugger {
             moment,
             breakpoints,
             unchecked,
         } = self.debugger;
-        if self.selected.get_untracked() == Some(instance) && !self.debugger.is_paused() {
+        if !self.debugger.is_paused() {
             let first = unchecked.get_value();
             if let Some(hit) = first
                 .and_then(|first| timeline.next_beginning(first, &breakpoints.read_untracked()))
@@ -152,11 +160,8 @@ impl Run {
                 moment.set(Some(hit));
                 self.follows.set_value(true);
             }
-            unchecked
-                .set_value((first.is_some() || !history.has_more).then_some(timeline.span().end));
+            unchecked.set_value((first.is_some() || !has_more).then_some(timeline.span().end));
         }
-        // What follows a breakpoint could push its moment out of the timeline.
-        Ok(history.has_more && !self.debugger.is_paused())
     }
 
     pub(super) fn go_to(self, moment: usize) {
@@ -268,7 +273,8 @@ pub fn pause(run: Run, _: &Snapshot, case: &Case) -> AnyView {
     let mut buttons = vec![button("running", t!("Continue"), move || run.resume())];
     let (id, commit, at) = (case.instance.id, past.commit, past.at);
     let has_later = case.lines.last().is_some_and(|last| last.commit > commit);
-    if has_later && case.instance.parent.or(case.instance.predecessor).is_none() {
+    let is_origin = case.instance.parent.or(case.instance.predecessor).is_none();
+    if has_later && is_origin && !run.shows_real.get_untracked() {
         buttons.push(button("switch", t!("Try another way"), move || {
             run.branch_off(id, commit, at)
         }));

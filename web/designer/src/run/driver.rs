@@ -222,6 +222,10 @@ impl Run {
 
     /// Takes one bounded step, and shows where things stand if it was the last or they have not been shown lately.
     async fn pump(self, shown_at: &mut f64) -> Result {
+        if let Some(real) = self.shown_real() {
+            self.show_real(&real);
+            return Ok(());
+        }
         let session = self.session().await?;
         let selected = self.selected.get_untracked();
         let is_behind = self.follow(&session).await?;
@@ -240,6 +244,7 @@ impl Run {
             let snapshot = Snapshot::read(self, &session, selected).await?;
             if Rc::ptr_eq(&session, &self.session().await?)
                 && self.is_open()
+                && !self.shows_real.get_untracked()
                 && selected == self.selected.get_untracked()
                 && moment == self.debugger.moment.get_untracked()
                 && Arc::ptr_eq(&draft, &self.draft.read_value())

@@ -16,6 +16,7 @@ mod lights;
 mod mocks;
 mod panel;
 mod payload;
+mod real;
 mod replay;
 mod session;
 mod snapshot;
@@ -38,6 +39,7 @@ use crate::{Mode, Panel, Studio, embedding, modes};
 use debugger::Debugger;
 use driver::Driver;
 use inbox::Role;
+pub use real::Real;
 use replay::Replay;
 use snapshot::Snapshot;
 use start::Start;
@@ -69,6 +71,9 @@ pub struct Run {
     before_edits: RwSignal<Option<(Id, String)>>,
     /// What is shown in place of the stored runs.
     replay: RwSignal<Option<Arc<Replay>>>,
+    /// The instance that was last brought from the console.
+    real: RwSignal<Option<Arc<Real>>>,
+    shows_real: RwSignal<bool>,
     /// Whose tasks the user does. With none, everyone's.
     role: RwSignal<Option<Role>>,
     /// The instance that the tour follows.
@@ -85,6 +90,7 @@ pub struct Run {
 
 pub fn open(studio: Studio, purpose: Purpose) {
     let run = use_context().unwrap_or_else(|| Run::new(studio));
+    run.leave_real();
     match purpose {
         Purpose::Draft => run.press(),
         Purpose::Address(rest) => {
@@ -99,6 +105,11 @@ pub fn open(studio: Studio, purpose: Purpose) {
     }
 }
 
+pub fn open_real(studio: Studio, real: Arc<Real>, moment: Option<usize>) {
+    studio.wanted_mode.set_value(MODE.name);
+    (use_context().unwrap_or_else(|| Run::new(studio))).open_real(real, moment);
+}
+
 impl Run {
     fn new(studio: Studio) -> Self {
         let run = Self {
@@ -111,6 +122,8 @@ impl Run {
             start: RwSignal::default(),
             before_edits: RwSignal::default(),
             replay: RwSignal::default(),
+            real: RwSignal::default(),
+            shows_real: RwSignal::default(),
             role: RwSignal::default(),
             tour: RwSignal::default(),
             destination: RwSignal::default(),
@@ -130,7 +143,8 @@ impl Run {
     /// The address names the selected instance too.
     fn write_address(self) {
         self.studio.mode.track();
-        let stored = self.selected.get().filter(|_| self.replay.read().is_none());
+        let is_stored = self.replay.read().is_none() && !self.shows_real.get();
+        let stored = self.selected.get().filter(|_| is_stored);
         let rest = stored.map(|id| format!("/{id}")).unwrap_or_default();
         modes::write_address(modes::RUN_FRAGMENT, self.is_open().then_some(rest));
     }
@@ -172,7 +186,7 @@ impl Run {
                     .filter(|_| replay.is_none())
                     .map(|case| case.instance.id);
                 self.leave_replay();
-                self.offer_start(earlier.is_none());
+                self.offer_start(earlier.is_none() && self.replayable_real().is_none());
                 self.before_edits
                     .set(earlier.map(|id| (id, snapshot.name(id))));
             }

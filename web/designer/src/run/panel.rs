@@ -19,15 +19,7 @@ pub fn view(run: Run) -> AnyView {
     let forms = Memo::new(move |_| {
         Vec::from_iter(run.selected.read().is_none().then(|| run.start.read().0))
     });
-    let part = move |draw: fn(Run, &Snapshot, &Case) -> AnyView| {
-        dynamic(move || {
-            let snapshot = run.snapshot.get();
-            snapshot
-                .case
-                .as_ref()
-                .map_or_else(nothing, |case| draw(run, &snapshot, case))
-        })
-    };
+    let part = move |draw| part(run, draw);
     let body = vec![
         replay::report(run),
         by_id(
@@ -66,9 +58,16 @@ pub fn keep_focus(run: Run) {
     });
 }
 
-fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
-    let (instance, id) = (&case.instance, case.instance.id);
-    let state = element(
+/// What is drawn from the selected instance, if there is one.
+pub fn part(run: Run, draw: fn(Run, &Snapshot, &Case) -> AnyView) -> AnyView {
+    dynamic(move || {
+        let snapshot = run.snapshot.get();
+        (snapshot.case.as_ref()).map_or_else(nothing, |case| draw(run, &snapshot, case))
+    })
+}
+
+pub fn state(case: &Case) -> AnyView {
+    element(
         "output",
         "",
         Some(t!("Instance state").into()),
@@ -76,17 +75,14 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
             Some(past) if past.number + 1 < case.span.end => {
                 labelled_badge(ActivityState::Executing, t!("Running"), None)
             }
-            _ => instances::badge(instance),
+            _ => instances::badge(&case.instance),
         }],
-    );
-    let mut top = vec![heading(snapshot.name(id)), state];
-    let step = Step {
-        terminate: Some(instance.process.clone()),
-        ..Step::default()
-    };
-    let terminate = move || run.perform(None, step.clone(), Some(Aim::at(id, id.into())));
-    let is_running = !instance.state.has_ended() && case.past.is_none();
-    top.extend(is_running.then(|| button("", t!("Terminate"), terminate)));
+    )
+}
+
+/// When it ran, why it ended if that was not as planned, and whether its steps are known.
+pub fn life(case: &Case) -> Vec<AnyView> {
+    let instance = &case.instance;
     let life = match instance
         .ended_at
         .map(|end| words::duration(end.millis() - instance.started_at.millis()))
@@ -94,7 +90,7 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
         Some(Some(took)) if case.past.is_none() => t!("Took {0}", took),
         _ => t!("Started {0}", words::time(instance.started_at)),
     };
-    let mut parts = vec![div("header", top), span("hint", life)];
+    let mut parts = vec![span("hint", life)];
     parts.extend(instance.fault.as_ref().map(|fault| {
         span(
             "refusal",
@@ -107,6 +103,28 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
             .as_ref()
             .map(|reason| span("description", t!("Reason: {0}", reason))),
     );
+    if !matches!(case.document.root().text("history"), "" | "full") {
+        parts.push(span(
+            "aside",
+            t!("This process keeps no history of its steps, so only those under way are shown.")
+                .into(),
+        ));
+    }
+    parts
+}
+
+fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
+    let (instance, id) = (&case.instance, case.instance.id);
+    let mut top = vec![heading(snapshot.name(id)), state(case)];
+    let step = Step {
+        terminate: Some(instance.process.clone()),
+        ..Step::default()
+    };
+    let terminate = move || run.perform(None, step.clone(), Some(Aim::at(id, id.into())));
+    let is_running = !instance.state.has_ended() && case.past.is_none();
+    top.extend(is_running.then(|| button("", t!("Terminate"), terminate)));
+    let mut parts = vec![div("header", top)];
+    parts.extend(life(case));
     let root = case.document.root();
     if !case.is_draft {
         let is_earlier = root.id() == run.studio.draft().root().id();
@@ -128,13 +146,6 @@ fn header(run: Run, snapshot: &Snapshot, case: &Case) -> AnyView {
             })
         }));
         parts.push(div("aside", note));
-    }
-    if !matches!(root.text("history"), "" | "full") {
-        parts.push(span(
-            "aside",
-            t!("This process keeps no history of its steps, so only those under way are shown.")
-                .into(),
-        ));
     }
     let called = snapshot
         .instances

@@ -14,7 +14,7 @@ use tabane_zones::IntlZones;
 
 use super::session::Session;
 use super::snapshot::PAGE;
-use super::{Run, words};
+use super::{Real, Run, words};
 use crate::document::{Document, capitalize, count};
 use crate::language::t;
 use crate::overlay::labelled_badge;
@@ -34,6 +34,8 @@ pub struct Replay {
     instance: usize,
     divergences: Vec<Divergence>,
     coverage: String,
+    /// Why the scenario may not be all that happened.
+    caveat: Option<String>,
 }
 
 impl Replay {
@@ -71,7 +73,10 @@ impl Run {
                 definitions,
                 caveat,
                 ..
-            } = recording(session, id).await?;
+            } = match self.shown_real() {
+                Some(real) => real.recording().await?,
+                None => recording(session, id).await?,
+            };
             let name = format!("{}{EXTENSION}", definitions[0].0);
             crate::files::download(&name, &scenario.to_json());
             self.studio.tell(match caveat {
@@ -90,23 +95,34 @@ impl Run {
     pub(super) fn replay_instance(self, id: Id) {
         let title = t!("Replay of {0}", self.snapshot.read_untracked().name(id));
         self.unless_broken(async move |session| {
-            let Recording {
-                scenario,
-                mut definitions,
-                instance,
-                ..
-            } = faithful(session, id).await?;
-            definitions.retain(|(process, _)| **process != *self.studio.draft().root().id());
-            let others = definitions.into_iter().map(|(_, source)| source).collect();
-            self.play(Replay {
-                title,
-                scenario,
-                others,
-                instance,
-                ..Replay::default()
-            })
-            .await
+            self.play_recording(title, faithful(session, id).await?)
+                .await
         });
+    }
+
+    /// Real instances often have something in them that no step can do, so it is said and does not stop the replay.
+    pub(super) fn replay_real(self, real: Arc<Real>) {
+        self.leave_real();
+        self.offer_start(false);
+        self.unless_broken(async move |_| {
+            let recording = real.recording().await?;
+            self.play_recording(t!("Replay of {0}", real.name), recording)
+                .await
+        });
+    }
+
+    async fn play_recording(self, title: String, mut recording: Recording) -> Result {
+        let definitions = &mut recording.definitions;
+        definitions.retain(|(process, _)| **process != *self.studio.draft().root().id());
+        self.play(Replay {
+            title,
+            others: definitions.drain(..).map(|(_, source)| source).collect(),
+            scenario: recording.scenario,
+            instance: recording.instance,
+            caveat: recording.caveat,
+            ..Replay::default()
+        })
+        .await
     }
 
     pub(super) fn replay_again(self, replay: Arc<Replay>) {
@@ -323,6 +339,10 @@ pub fn report(run: Run) -> AnyView {
         parts.extend(shown.map(|found| divergence(run, &draft, found)));
         let more = replay.divergences.len().saturating_sub(MOST_SHOWN);
         parts.extend((more > 0).then(|| span("hint", t!("And {0} more.", more))));
+        parts.extend(replay.caveat.as_ref().map(|caveat| {
+            let text = t!("This differs from what really happened: {0}.", caveat);
+            div("refusal", vec![prose(&text)])
+        }));
         let note = t!(
             "{0} It is apart from your runs, and a reload discards it.",
             replay.coverage

@@ -225,7 +225,7 @@ pub fn view(run: Run, start: &Start) -> AnyView {
                 .flatten();
             let names = events.filter_map(|event| event["message"].as_str());
             cards.extend(names.map(|name| work::message(run, &draft, draft.root(), name, None)));
-            parts.push(super::replay::offer(run));
+            parts.extend([super::real::offer(run), super::replay::offer(run)]);
             parts.extend(cards);
             if draft.root().fields["startTimers"].is_array() {
                 parts.push(span(

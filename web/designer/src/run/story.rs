@@ -101,6 +101,10 @@ fn happening(document: &Document, moment: &Moment) -> String {
             TaskAction::Joined => t!("has one more in its batch"),
             TaskAction::Left => t!("has one fewer in its batch"),
             TaskAction::Claimed => t!("was claimed"),
+            TaskAction::Released => t!("was released"),
+            TaskAction::Delegated => t!("was delegated"),
+            TaskAction::Resolved => t!("was handed back"),
+            TaskAction::Commented => t!("got a comment"),
             _ => t!("was changed"),
         }
         .into(),

@@ -136,13 +136,24 @@ fn marked_row(run: Run, case: &Case, index: usize) -> AnyView {
         .read()
         .as_ref()
         .is_some_and(|replay| replay.diverges_at(case.instance.id, number));
-    let flag = has_diverged.then(|| span("flag", t!("Diverges here").into()));
+    let flag = match run.shows_real.get_untracked() {
+        true => actor(case, index),
+        false => has_diverged.then(|| span("flag", t!("Diverges here").into())),
+    };
     row(
         case,
         index,
         [stop, flag],
         Arc::new(move || run.go_to(number)),
     )
+}
+
+/// Whose command one of the case's lines began. The rest of a commit is what the engine made of that.
+pub fn actor(case: &Case, index: usize) -> Option<AnyView> {
+    let (line, earlier) = (&case.lines[index], index.checked_sub(1));
+    let is_first = earlier.is_none_or(|it| case.lines[it].commit != line.commit);
+    let user = line.by.as_ref().filter(|_| is_first)?;
+    Some(span("change actor", t!("by {0}", user)))
 }
 
 /// One of the case's lines, with what goes before and after its words.

@@ -23,6 +23,7 @@ use crate::{Mode, Studio, app, parts};
 pub struct Version {
     pub document: Arc<Document>,
     pub program: Arc<Program>,
+    pub source: Arc<[u8]>,
 }
 
 impl Version {
@@ -41,6 +42,7 @@ impl Version {
         Ok(Self {
             document: drawn.unwrap_or(blocks).into(),
             program: program.into(),
+            source: source.into(),
         })
     }
 }

@@ -3,6 +3,7 @@
 mod diagram;
 mod export;
 mod figures;
+mod handover;
 mod incidents;
 mod instance;
 mod instances;
@@ -54,9 +55,13 @@ pub fn screens(console: Console) -> AnyView {
         [INSTANCES, id] => {
             (id.parse()).map_or_else(|_| states::not_found(), |id| instance::view(console, id))
         }
+        [INSTANCES, id, handover::DEBUG] => {
+            (id.parse()).map_or_else(|_| states::not_found(), |id| handover::debug(console, id))
+        }
         [INCIDENTS] => incidents::view(console),
         [PROCESSES] => processes::list(console),
         [PROCESSES, process] => processes::one(console, process.into()),
+        [PROCESSES, process, handover::CAPACITY] => handover::capacity(console, process.into()),
         _ => states::not_found(),
     })
 }

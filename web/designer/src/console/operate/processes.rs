@@ -11,8 +11,8 @@ use tabane_runtime::{ActivityState, Paging, Text};
 use super::diagram::{self, Version};
 use super::figures::{self, Count, Counts, Durations, MOST_COUNTED, Times};
 use super::{
-    INCIDENTS, INSTANCES, PROCESS, PROCESSES, address, incidents, latest_versions, migration,
-    name_of, screen,
+    INCIDENTS, INSTANCES, PROCESS, PROCESSES, address, handover, incidents, latest_versions,
+    migration, name_of, screen,
 };
 use crate::console::controls::{self, anew, badge, link, link_button, moment, select};
 use crate::console::list::{cell, column, table};
@@ -110,8 +110,12 @@ fn overview(
 ) -> AnyView {
     let (own, drawn) = (definition.clone(), document.clone());
     let instances = address(INSTANCES).with(PROCESS, &definition.process);
+    let simulation = (address(PROCESSES).join(&definition.process))
+        .join(handover::CAPACITY)
+        .with("version", &definition.version.to_string());
     let buttons = vec![
         link_button("search", t!("Instances"), instances),
+        link_button("capacity", t!("Simulate with real cases"), simulation),
         button("deploy", t!("Migrate its instances"), move || {
             migrate_all(console, own.clone(), drawn.clone())
         }),

@@ -11,19 +11,23 @@ use tabane_runtime::instances::{GetInstance, Instance};
 use tabane_runtime::{Id, Text};
 
 use super::diagram::{self, Version};
-use super::{INSTANCES, PROCESSES, address, repairs};
-use crate::console::controls::{self, anew, link, moment};
+use super::{INSTANCES, PROCESSES, address, handover, instance_address, repairs};
+use crate::console::controls::{self, anew, link, live_link, moment};
 use crate::console::values::{instance_state, reference};
 use crate::console::{Console, Live};
 use crate::document::Key;
 use crate::language::{intl, t};
 use crate::run::case::Case;
 use crate::run::{timeline, words};
-use crate::widgets::{Action, div, dynamic, effect, element, find, nothing, span};
+use crate::widgets::{Action, div, dynamic, effect, element, find, icon, nothing, span};
 use record::{Present, Reader};
 
 /// The parameter with the step that is shown, from 1. Without it, the present is.
-const STEP: &str = "step";
+pub const STEP: &str = "step";
+
+pub fn moment_of(step: &str) -> Option<usize> {
+    step.parse::<usize>().ok()?.checked_sub(1)
+}
 
 pub fn view(console: Console, id: Id) -> AnyView {
     let first = console.once(move || console.get(GetInstance { instance: id }));
@@ -82,11 +86,7 @@ fn screen(
     );
     let compose = move |_: Option<&_>| {
         let present = present.get();
-        let moment = step
-            .read()
-            .parse::<usize>()
-            .ok()
-            .and_then(|it| it.checked_sub(1));
+        let moment = moment_of(&step.read());
         let mut case = Case::new(
             present.instance.clone(),
             document.clone(),
@@ -117,10 +117,10 @@ fn screen(
         let state = Memo::new(move |_| instance.with(|it| (it.ended_at.is_some(), it.suspended)));
         dynamic(move || {
             _ = state.get();
-            div(
-                "buttons",
-                repairs::buttons(console, &instance.get_untracked(), &document, live),
-            )
+            let instance = instance.get_untracked();
+            let mut buttons = vec![debugger_link(instance.id, step)];
+            buttons.extend(repairs::buttons(console, &instance, &document, live));
+            div("buttons", buttons)
         })
     };
     let name = t!(
@@ -147,6 +147,13 @@ fn screen(
         div("duo", vec![div("pile", left), div("pile", right)]),
     ]
     .into_any()
+}
+
+/// It leads to the step that is shown.
+fn debugger_link(id: Id, step: Memo<String>) -> AnyView {
+    let address = move || (instance_address(id).join(handover::DEBUG)).with(STEP, &step.read());
+    let content = vec![icon("rename"), span("", t!("Open in the debugger").into())];
+    live_link("button", Signal::derive(address), false.into(), content)
 }
 
 /// What the moment is about, or else what has stopped or waits.
@@ -211,14 +218,7 @@ fn history(console: Console, case: Memo<Arc<Case>>, present: Memo<Arc<Present>>)
     let rows = dynamic(move || {
         let case = case.get();
         let row = |index: usize| {
-            let (line, earlier) = (&case.lines[index], index.checked_sub(1));
-            // The rest of a commit is what the engine made of the user's command.
-            let is_first = earlier.is_none_or(|it| case.lines[it].commit != line.commit);
-            let by = line.by.as_ref().filter(|_| is_first);
-            let (by, number) = (
-                by.map(|user| span("change actor", t!("by {0}", user))),
-                line.number,
-            );
+            let (by, number) = (timeline::actor(&case, index), case.lines[index].number);
             timeline::row(&case, index, [None, by], Arc::new(move || go_to(number)))
         };
         (0..case.lines.len())

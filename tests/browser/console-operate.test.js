@@ -272,11 +272,13 @@ test("an administrator manages groups, users, tokens and tenants", () =>
 
     await page.goBack();
     await ui.link(page, "Tenants").click();
-    await audit(page, "tenants");
+    await page.getByText("There are no other tenants").waitFor();
     await button(page, "New tenant").click();
     await ui.field(page, "Id").fill("acme");
     await typePassword();
     await confirm(page, "Create");
+    await eventually(() => column(page, 1), ["acme"]);
+    await audit(page, "tenants");
     const acme = await enter("acme/admin", "#/admin/groups");
     await acme.getByText("There are no groups yet").waitFor();
     assert.equal(await ui.link(acme, "Tenants").count(), 0);

@@ -19,7 +19,7 @@ use crate::step::{Halt, Outcome};
 pub(crate) const PAGE_SLOTS: usize = 16;
 
 /// A value that weighs more than this is stored apart, and loaded only when it is used.
-const INLINE_BYTES: usize = 2048;
+pub const INLINE_BYTES: usize = 2048;
 
 /// A step that misses a page with this many loaded is walking the whole instance.
 const PAGES_BEFORE_LOADING_ALL: usize = 6;

@@ -29,7 +29,7 @@ mod variables;
 mod view;
 
 pub use activation::Handle;
-pub use arena::{Page, Part, PartId};
+pub use arena::{INLINE_BYTES, Page, Part, PartId};
 pub use effect::{Effect, IncidentCause, Involved, Relayed, TaskRequest, Wait};
 pub use event::{ActivityRecord, Event};
 pub use host::{FunctionOutcome, Host};

@@ -52,6 +52,11 @@ pub enum ActivityState {
 }
 
 impl ActivityState {
+    /// It has not begun.
+    pub fn is_idle(self) -> bool {
+        matches!(self, Self::Unexecution | Self::Unomission)
+    }
+
     pub fn has_ended(self) -> bool {
         matches!(
             self,

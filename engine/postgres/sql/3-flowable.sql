@@ -83,8 +83,8 @@ SELECT id AS id_, writes AS rev_, facts->>'name' AS name_, facts->>'parent' AS p
     facts->>'description' AS description_, (facts->>'priority')::bigint AS priority_, facts->>'owner' AS owner_,
     facts->>'assignee' AS assignee_, upper(facts->>'delegation') AS delegation_, instance_id AS proc_inst_id_,
     execution_id AS execution_id_, definition_id AS proc_def_id_, facts->>'activity' AS task_def_key_,
-    (SELECT n.facts->>'formKey' FROM tabane_nodes n
-        WHERE (definition, node) = ((t.facts->>'definition')::bigint, (t.facts->>'node')::bigint)) AS form_key_,
+    coalesce(t.facts->>'formKey', (SELECT n.facts->>'formKey' FROM tabane_nodes n
+        WHERE (definition, node) = ((t.facts->>'definition')::bigint, (t.facts->>'node')::bigint))) AS form_key_,
     tabane_time((facts->>'due')::bigint) AS due_date_, tabane_time((facts->>'claimed')::bigint) AS claim_time_,
     facts->>'tenant' AS tenant_id_, ARRAY(SELECT member->>0 FROM json_array_elements(facts->'members') member) AS member_inst_ids_,
     created, ended, facts

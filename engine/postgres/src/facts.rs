@@ -363,7 +363,7 @@ fn task_facts(task: &TaskRecord) -> Json {
     let mut facts = json!({
         "tenant": task.tenant, "name": task.name, "description": task.description, "parent": task.parent,
         "definition": place.map(|place| place.definition.0), "node": place.map(|place| place.node),
-        "activity": place.map(|place| &place.activity),
+        "activity": place.map(|place| &place.activity), "formKey": task.form_key,
         "members": members.iter().map(|member| (member.instance.0, member.handle.number())).collect::<Vec<_>>(),
         "assignee": task.assignee, "owner": task.owner, "delegation": task.delegation,
         "users": task.candidate_users, "groups": task.candidate_groups, "priority": task.priority,

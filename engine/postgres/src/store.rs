@@ -7,7 +7,8 @@ use tabane_runtime::archive::Pages;
 use tabane_runtime::store::feed::FeedPages;
 use tabane_runtime::store::key_value::{self, Indexed, Scan};
 use tabane_runtime::store::{Claim, Commit, Key, Position, Record, Selection, Stored, Write};
-use tabane_runtime::{BoxFuture, Error, Result, Store, Timestamp};
+use tabane_runtime::workload::Workload;
+use tabane_runtime::{BoxFuture, Error, Result, Store, Text, Timestamp};
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 use tokio_postgres::Row;
@@ -192,6 +193,10 @@ impl Store for PostgresStore {
             found.pages.sort_unstable_by_key(|(number, _)| *number);
             Ok(found)
         })
+    }
+
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>> {
+        Box::pin(key_value::tally(self, tenant, process))
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

@@ -92,6 +92,11 @@ impl Caller {
             .ok_or_else(|| Error::forbidden("this needs a caller who is a user"))
     }
 
+    /// Only an operator and whoever started an instance may see it.
+    pub fn sees_instance(&self, tenant: &Text, started_by: Option<&Text>) -> bool {
+        *tenant == self.tenant && (self.has(Role::Operator) || self.is(started_by))
+    }
+
     pub(crate) fn is(&self, user: Option<&Text>) -> bool {
         user.is_some() && self.user.as_ref() == user
     }

@@ -14,6 +14,7 @@ use crate::limits::{MAX_TOKENS, check_name};
 use crate::people::SaveUser;
 use crate::sessions::Sessions;
 use crate::store::Namespace;
+use crate::tenants::{Tenant, TenantRecord};
 use crate::transaction::Transaction;
 
 /// The id of each tenant's first user.
@@ -24,12 +25,6 @@ pub struct Credentials {
     pub password_hash: Option<Text>,
     /// Each with the hash of its secret.
     pub tokens: Vec<(Token, Text)>,
-}
-
-/// Marks a tenant as having had its first user, so that deleting that user is final.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TenantRecord {
-    pub created_at: Timestamp,
 }
 
 /// An API token, without its secret. It acts as its user.
@@ -114,8 +109,12 @@ impl Command for CreateFirstUser {
         if transaction.get::<TenantRecord>(&key).is_some() {
             return Ok(false);
         }
-        let created_at = transaction.now;
-        transaction.put(key, TenantRecord { created_at });
+        let tenant = Tenant {
+            id: transaction.caller.tenant.clone(),
+            created_at: transaction.now,
+        };
+        let serial = transaction.next_id();
+        transaction.put(key, TenantRecord { serial, tenant });
         let user = SaveUser {
             id: FIRST_USER.into(),
             roles: Some(vec![Role::Admin]),

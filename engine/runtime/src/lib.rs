@@ -33,8 +33,10 @@ pub mod sessions;
 pub mod signals;
 pub mod store;
 pub mod tasks;
+pub mod tenants;
 mod transaction;
 pub mod waits;
+pub mod workload;
 
 pub use caller::{Caller, Role};
 pub use clock::VirtualClock;

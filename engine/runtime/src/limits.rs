@@ -70,3 +70,14 @@ pub(crate) fn check_variables(variables: &Map) -> Result {
         check_name("a variable's name", name).and_then(|()| check_value(name, value))
     })
 }
+
+/// Bounds how much one commit is asked to do.
+pub fn check_bulk(count: usize) -> Result {
+    const MAX_BULK: usize = 10_000;
+    if count > MAX_BULK {
+        return Err(Error::invalid(format!(
+            "one request may name at most {MAX_BULK} things"
+        )));
+    }
+    Ok(())
+}

@@ -12,9 +12,11 @@ use crate::error::{Error, Result};
 use crate::history::InstanceAction;
 use crate::ids::Id;
 use crate::instances::Failures;
+use crate::limits::check_bulk;
 use crate::portable::IndexMap;
 use crate::repository::Deployed;
 use crate::store::{Key, Record};
+use crate::tasks::default_name;
 use crate::transaction::Transaction;
 use crate::waits::{WaitKind, WaitRecord};
 
@@ -57,6 +59,7 @@ impl Lookup for Migrate {
 
     fn run(&self, transaction: &mut Transaction<'_>) -> Result<MigrationReport> {
         transaction.caller.require(&[crate::Role::Operator])?;
+        check_bulk(self.instances.len())?;
         let mut report = MigrationReport::default();
         transaction.without_running(|transaction| {
             transaction.each(&self.instances, |transaction, &id| {
@@ -153,7 +156,7 @@ impl Migrate {
             transaction.run_kernel(id, to.clone(), Failures::Refuse, &mut migrate)?;
         let mut rebatched = Vec::new();
         for &(handle, node) in &migration.kept {
-            let Some(batch) = transaction.relocate(id, handle, &to, node) else {
+            let Some(batch) = transaction.relocate(id, handle, &from, &to, node) else {
                 continue;
             };
             if transaction
@@ -180,7 +183,7 @@ impl Migrate {
             .notes
             .extend(migration.notes.into_iter().map(finding));
         if report.problems.len() > problems_before {
-            transaction.revert(&Key::Instance(id));
+            transaction.revert_instance(id);
             return Ok(());
         }
 
@@ -216,6 +219,7 @@ impl Transaction<'_> {
         &mut self,
         instance: Id,
         handle: Handle,
+        from: &Deployed,
         definition: &Deployed,
         node: NodeId,
     ) -> Option<Key> {
@@ -232,15 +236,17 @@ impl Transaction<'_> {
             let Some(piece) = self.edit_piece(&key) else {
                 continue;
             };
-            piece.place = Some(place.clone());
+            let earlier = piece.place.replace(place.clone());
+            let earlier = earlier.filter(|it| it.definition == from.id);
             piece
                 .members
                 .iter_mut()
                 .for_each(|member| member.handle = handle);
-            if let Some(Record::Task(task)) = self.record_mut(&key) {
-                Arc::make_mut(task).name = definition.program[node]
-                    .label()
-                    .unwrap_or_else(|| place.activity.clone());
+            // A title that was computed or given stays.
+            if let Some(Record::Task(task)) = self.record_mut(&key)
+                && earlier.is_some_and(|it| task.name == default_name(&from.program[it.node]))
+            {
+                Arc::make_mut(task).name = default_name(&definition.program[node]);
             }
         }
         None

@@ -165,6 +165,12 @@ impl Engine {
     }
 }
 
+impl SaveUser {
+    fn is_admin(&self) -> bool {
+        self.roles.iter().flatten().any(|&role| role == Role::Admin)
+    }
+}
+
 impl Command for SaveUser {
     type Output = User;
     const NAME: &'static str = "saveUser";
@@ -176,6 +182,15 @@ impl Command for SaveUser {
             .into_iter()
             .try_for_each(|text| check_optional_name("a name or address", text.as_deref()))?;
         let (serial, created_at, groups) = match transaction.user(&self.id) {
+            Ok(earlier)
+                if transaction.caller.is(Some(&self.id))
+                    && earlier.profile.is_admin()
+                    && !self.is_admin() =>
+            {
+                return Err(Error::state(
+                    "only another administrator can take the role admin from you",
+                ));
+            }
             Ok(earlier) => (earlier.serial, earlier.created_at, earlier.groups.clone()),
             Err(_) => (transaction.next_id(), transaction.now, Vec::new()),
         };
@@ -260,9 +275,11 @@ impl Command for DeleteUser {
         transaction.remove::<Sessions>(&transaction.key_of(Namespace::Sessions, &self.user));
         let removed =
             transaction.remove::<UserRecord>(&transaction.key_of(Namespace::User, &self.user));
-        removed
-            .map(drop)
-            .ok_or_else(|| Error::not_found("user", &self.user))
+        removed.ok_or_else(|| Error::not_found("user", &self.user))?;
+        if transaction.caller.is(Some(&self.user)) {
+            return Err(Error::state("only another administrator can delete you"));
+        }
+        Ok(())
     }
 }
 

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::multipart::{MultipartError, MultipartRejection};
-use axum::extract::rejection::{BytesRejection, JsonRejection, PathRejection, QueryRejection};
+use axum::extract::rejection::{BytesRejection, JsonRejection, PathRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
@@ -165,14 +164,7 @@ macro_rules! from_rejections {
     )*};
 }
 
-from_rejections!(
-    BytesRejection,
-    JsonRejection,
-    MultipartError,
-    MultipartRejection,
-    PathRejection,
-    QueryRejection
-);
+from_rejections!(BytesRejection, JsonRejection, PathRejection);
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {

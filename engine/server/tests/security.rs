@@ -49,6 +49,11 @@ async fn only_the_right_password_in_the_right_tenant_gets_in() {
         .post(TENANTS, json!({ "id": "x", "adminPassword": PASSWORD }))
         .await
         .expect(403);
+    admin.get(TENANTS).await.expect(403);
+    let tenants = server.admin().get(TENANTS).await.expect(200);
+    let ids = Vec::from_iter(tenants.as_array().unwrap().iter().map(|it| &it["id"]));
+    assert_eq!(ids.last(), Some(&&json!("umeda")));
+    assert!(!ids.contains(&&json!("")));
 }
 
 #[tokio::test]
@@ -265,14 +270,15 @@ async fn a_body_in_chunks_takes_only_the_room_that_it_needs() {
 }
 
 #[tokio::test]
-async fn a_bulk_request_for_nothing_is_refused() {
+async fn a_bulk_request_for_nothing_lets_no_visitor_in() {
     let server = TestServer::start().await;
     let visitor = server.user("visitor", &[], &[]).await;
-    for (path, field) in [
-        ("incidents/retry", "incidents"),
-        ("work/completions", "completions"),
+    for (path, field, status) in [
+        ("incidents/retry", "incidents", 400),
+        ("work/completions", "completions", 403),
     ] {
         let path = format!("/process-api/runtime/{path}");
-        visitor.post(&path, json!({ field: [] })).await.expect(400);
+        let answer = visitor.post(&path, json!({ field: [] })).await;
+        answer.expect(status);
     }
 }

@@ -87,6 +87,7 @@ async function story(api) {
   const [{ job }] = await note(api.acquireJobs("outside", { worker: "mine" }));
   await note(api.completeJob(job.id, {}, { worker: "theirs" }));
   await note(api.workInProgress("outside"));
+  await note(api.countWork("outside"));
   await note(api.saveGroup("managers", { name: "Managers" }));
   await note(api.start("missing"));
   await note(api.start("expense", {}, { buisnessKey: "a" }));

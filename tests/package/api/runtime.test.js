@@ -137,6 +137,9 @@ for (const [name, store] of [["memory", memoryStore], ["level", () => levelStore
       const instances = await Promise.all([1, 2, 3].map(() => engine.start("sign")));
       const [{ pieces, members }] = await engine.workInProgress("sign");
       assert.deepEqual([pieces, members], [1, 3]);
+      assert.deepEqual(await engine.countWork("sign"), [{ activity: "review", waiting: 3, incidents: 0 }]);
+      const stretch = await engine.instances({ examine: 2 });
+      assert.deepEqual([stretch.items.length, typeof stretch.next], [2, "string"]);
       const batch = await engine.getTask((await only(engine.tasks())).id);
       const alone = await engine.takeOut(batch.id, batch.members[2].id);
       const { id } = await engine.claimTask(batch.id, { user: "kim" });

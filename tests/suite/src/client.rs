@@ -173,6 +173,11 @@ impl Client {
         ))
     }
 
+    pub(crate) async fn count_work(&self, request: Json) -> Result<Json> {
+        let counts = self.engine.count_work(&self.caller, parse(request));
+        Ok(json!(counts.await?))
+    }
+
     pub(crate) async fn purge(&self, request: Json) -> Result<Json> {
         Ok(json!(
             self.engine.purge(&self.caller, parse(request)).await?

@@ -7,7 +7,8 @@ use tabane_runtime::store::key_value::MemoryStore;
 use tabane_runtime::store::{Claim, Commit, Key, Record, Selection, Stored, Write};
 #[cfg(not(target_family = "wasm"))]
 use tabane_runtime::store::{Position, feed::FeedPages};
-use tabane_runtime::{BoxFuture, Result, Shared, Store, Timestamp};
+use tabane_runtime::workload::Workload;
+use tabane_runtime::{BoxFuture, Result, Shared, Store, Text, Timestamp};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Cost {
@@ -73,6 +74,10 @@ impl Store for Spy {
     #[cfg(not(target_family = "wasm"))]
     fn feed(&self, from: u64, limit: usize) -> BoxFuture<'_, Result<FeedPages>> {
         self.store.feed(from, limit)
+    }
+
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>> {
+        self.store.tally(tenant, process)
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

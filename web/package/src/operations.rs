@@ -7,7 +7,7 @@
 #[macro_export]
 macro_rules! operations {
     ($take:ident) => {
-        use tabane_runtime::{batches, instances, jobs, people, purge, repository};
+        use tabane_runtime::{batches, instances, jobs, people, purge, repository, workload};
         use $crate::shapes;
 
         tabane_runtime::plain_operations! {
@@ -19,6 +19,7 @@ macro_rules! operations {
             method get_outcome(instances::GetOutcome) -> Option<instances::Instance>;
             method purge(purge::Purge) -> purge::Purged;
             method work_in_progress(batches::WorkInProgress) -> Vec<batches::ActivityLoad>;
+            method count_work(workload::CountWork) -> Vec<workload::ActivityCount>;
             method acquire_jobs(jobs::AcquireJobs) -> Vec<jobs::Assignment>;
             method get_caller(people::GetUser) -> tabane_runtime::Caller;
             command complete_jobs(jobs::CompleteJobs);

@@ -138,9 +138,9 @@ pub struct Settings {
     pub message_time_to_live: Option<Period>,
     /// How long idempotency keys and message ids are remembered. By default 7 days.
     pub idempotency_window: Option<Period>,
-    /// An instance that runs this many steps without waiting stops as an incident. An activity takes
-    /// about four. By default 50,000,000.
-    pub runaway_steps: Option<std::num::NonZeroU32>,
+    /// An instance that runs this many actions without waiting stops as an incident. An activity takes
+    /// two or three. By default 50,000,000.
+    pub runaway_actions: Option<std::num::NonZeroU32>,
 }
 
 /// The job that a service is called for.

@@ -77,10 +77,10 @@ export class Api {
 
   #list<N extends Name>(operation: N, query: Paging = {}): Answer<N> {
     return promised(() => {
-      const isPaged = "sort" in checked(query) || "descending" in query || "after" in query || "limit" in query;
+      const isPaged = "sort" in checked(query) || "descending" in query || "after" in query || "limit" in query || "examine" in query;
       if (!isPaged) return this.#connection.call(operation, query, this.#identity);
-      const { sort, descending, after, limit, ...filter } = query;
-      return this.#connection.call(operation, filter, this.#identity, undefined, { sort, descending, after, limit });
+      const { sort, descending, after, limit, examine, ...filter } = query;
+      return this.#connection.call(operation, filter, this.#identity, undefined, { sort, descending, after, limit, examine });
     });
   }
 
@@ -322,6 +322,11 @@ export class Api {
   /** Counts a process's tasks and jobs, for each activity. */
   workInProgress(process: string, options?: Rest<"workInProgress", "process">): Answer<"workInProgress"> {
     return this.#ask("workInProgress", { process }, options);
+  }
+
+  /** Counts what waits at each activity of a process, and its incidents, however much there is. */
+  countWork(process: string): Answer<"countWork"> {
+    return this.#ask("countWork", { process });
   }
 
   // Jobs of topics without a service

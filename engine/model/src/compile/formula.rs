@@ -78,9 +78,11 @@ impl<'d> Compiler<'d> {
         source.as_ref().map(|source| self.template(source, at))
     }
 
-    /// A template, if it has parts to evaluate.
+    /// A template, if it has parts to evaluate. `${'a'}` has one, though it is constant.
     pub(super) fn computed(&mut self, source: &str, at: At<'d>) -> Option<Formula> {
-        Some(self.template(source, at)).filter(|formula| formula.expression.constant().is_none())
+        let formula = self.template(source, at);
+        let constant = formula.expression.constant().and_then(|it| it.as_str());
+        (source.contains('{') && constant != Some(source)).then_some(formula)
     }
 
     fn resolve(

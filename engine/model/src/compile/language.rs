@@ -21,10 +21,6 @@ impl XmlSupport {
     pub fn install(self) {
         XML_SUPPORT.get_or_init(|| self);
     }
-
-    pub fn is_installed() -> bool {
-        XML_SUPPORT.get().is_some()
-    }
 }
 
 fn open(xml: &d::Xml) -> Result<Arc<dyn Language>, String> {

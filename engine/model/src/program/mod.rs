@@ -178,6 +178,14 @@ impl Node {
         element.map_or(&self.id, |(element, _)| element)
     }
 
+    pub fn batch(&self) -> Option<&Batch> {
+        match &self.kind {
+            NodeKind::Task(task) => task.batch.as_ref(),
+            NodeKind::Invoke(invoke) => invoke.batch.as_ref(),
+            _ => None,
+        }
+    }
+
     /// What to call it: its name, unless that is blank.
     pub fn label(&self) -> Option<Text> {
         let name = self.name.as_ref()?;

@@ -63,7 +63,7 @@ async fn the_repository_and_people_are_shown() {
 async fn running_work_moves_to_history() {
     let (app, sql) = App::with_reader().await;
     let mut first = task("first");
-    first["formKey"] = json!("leave");
+    first["formKey"] = json!("${'leave'}");
     app.deploy(&process(
         "child",
         json!([{ "id": "both", "kind": "flow", "branches": [first, task("second")] }]),

@@ -13,12 +13,9 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::history::InstanceAction;
 use crate::ids::{Id, WorkId};
 use crate::instances::{Failures, InstanceRecord};
-use crate::store::{Key, Record};
+use crate::store::Key;
 use crate::transaction::Transaction;
 use crate::waits::{WaitKind, WaitRecord};
-
-/// The weight above which the kernel, too, leaves a value out of searches.
-const SEARCHABLE_BYTES: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Merged {
@@ -49,7 +46,7 @@ impl InstanceRecord {
             let small = merged
                 .data
                 .iter()
-                .filter(|(_, value)| !value.weighs_more_than(SEARCHABLE_BYTES));
+                .filter(|(_, value)| !value.weighs_more_than(tabane_kernel::INLINE_BYTES));
             self.searchable = small
                 .map(|(name, value)| (name.clone(), value.clone()))
                 .collect();
@@ -229,7 +226,7 @@ impl Transaction<'_> {
             },
         );
         for (part, content) in dormant.parts {
-            self.overwrite(Key::Part(id, part), Some(Record::Part(Arc::new(content))));
+            self.store_part(id, part, Some(content));
         }
         self.note_instance(id, InstanceAction::Started, Some(first.to_string().into()));
         self.note_instance(

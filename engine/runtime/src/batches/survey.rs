@@ -102,7 +102,7 @@ impl Engine {
                         .filter(|_| load.batches.len() < crate::limits::MAX_PAGE_SIZE as usize)
                     {
                         let (max, closed) = (batch.max, batch.closed);
-                        let can_be_joined = !closed && size < max;
+                        let can_be_joined = batch.is_open(size);
                         load.batches.push(BatchInProgress {
                             id: listing.id,
                             key: batch.key.clone(),

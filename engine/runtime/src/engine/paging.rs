@@ -6,6 +6,7 @@ use super::Engine;
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::limits::MAX_PAGE_SIZE;
+use crate::store::key_value::loosened;
 use crate::store::{Collection, Position, Record, Selection, Sort};
 use crate::transaction::Transaction;
 
@@ -38,6 +39,8 @@ pub struct Paging {
     pub after: Option<String>,
     /// By default 100, and at most 1,000.
     pub limit: Option<u32>,
+    /// Ends the page once this many records have been read, however few of them matched.
+    pub examine: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,9 +89,8 @@ impl Paging {
     }
 }
 
-/// Turns selected records into items, and returns how many there are by now.
-type Gather<'a> =
-    &'a mut (dyn FnMut(&mut Transaction<'_>, &[Record], usize) -> Result<usize> + Send);
+/// Turns a selected record into the item at a place of the page, unless it is ruled out. Returns whether it did.
+type Gather<'a> = &'a mut (dyn FnMut(&mut Transaction<'_>, &Record, usize) -> Result<bool> + Send);
 
 impl Engine {
     pub async fn list<Q: Query>(
@@ -111,48 +113,63 @@ impl Engine {
         paging: Paging,
         item: impl Fn(&mut Transaction<'_>, &Record) -> Result<Option<T>> + Send + Sync,
     ) -> Result<Page<T>> {
-        let selection = paging.apply(selection)?;
         let mut items = Vec::new();
-        let mut gather = |transaction: &mut Transaction<'_>, records: &[Record], kept: usize| {
-            items.truncate(kept);
-            transaction.each(records, |transaction, record| {
-                item(transaction, record).map(|item| items.extend(item))
-            })?;
-            Ok(items.len())
+        let mut gather = |transaction: &mut Transaction<'_>, record: &Record, place: usize| {
+            items.truncate(place);
+            items.extend(item(transaction, record)?);
+            Ok(items.len() > place)
         };
-        let next = self.fill_page(caller, selection, &mut gather).await?;
+        let (count, next) = self
+            .fill_page(caller, selection, paging, &mut gather)
+            .await?;
+        items.truncate(count);
+        let next = next.map(|position| format!("{}_{}", position.value, position.id));
         Ok(Page { items, next })
     }
 
+    /// Returns the number of items, and where the list goes on.
     async fn fill_page(
         &self,
         caller: &Caller,
-        mut selection: Selection,
+        selection: Selection,
+        paging: Paging,
         gather: Gather<'_>,
-    ) -> Result<Option<String>> {
-        let (size, mut count) = (selection.limit, 0);
+    ) -> Result<(usize, Option<Position>)> {
+        let wanted = paging.apply(selection)?;
+        // The store would go on reading until it had enough that match.
+        let (mut selection, mut allowance) = match paging.examine {
+            Some(0) => return Err(Error::invalid("`examine` must be at least 1")),
+            Some(most) => (loosened(&wanted), most as usize),
+            None => (wanted.clone(), usize::MAX),
+        };
+        let (size, mut count, mut stride) = (wanted.limit, 0, wanted.limit);
         loop {
+            stride = stride.min(allowance);
             // One record more tells whether the list goes on.
-            let room = size - count;
-            selection.limit = room + 1;
-            let mut records = self.store().select(&selection).await?;
-            let goes_on = records.len() > room;
-            records.truncate(room);
-            let mut gathered = Ok(count);
+            selection.limit = stride + 1;
+            let records = self.store().select(&selection).await?;
+            let (before, mut used, mut outcome) = (count, 0, Ok(()));
             self.inspect(caller, &mut |transaction| {
-                gathered = gather(transaction, &records, count)
+                (count, used) = (before, 0);
+                outcome = transaction.each(records.iter().take(stride), |transaction, record| {
+                    if count < size {
+                        used += 1;
+                        if paging.examine.is_none() || wanted.position_of(record).is_some() {
+                            count += usize::from(gather(transaction, record, count)?);
+                        }
+                    }
+                    Ok(())
+                });
             })
             .await?;
-            count = gathered?;
-            selection.after = records
-                .last()
-                .and_then(|record| record.position(selection.sort))
-                .filter(|_| goes_on);
-            if selection.after.is_none() || count == size {
-                return Ok(selection
-                    .after
-                    .map(|position| format!("{}_{}", position.value, position.id)));
+            outcome?;
+            let last = records[..used].last().filter(|_| records.len() > used);
+            selection.after = last.and_then(|record| record.position(selection.sort));
+            allowance -= used;
+            if selection.after.is_none() || count == size || allowance == 0 {
+                return Ok((count, selection.after));
             }
+            stride = (stride * 2).min(MAX_PAGE_SIZE as usize);
         }
     }
 

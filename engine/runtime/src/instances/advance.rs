@@ -176,7 +176,7 @@ impl Transaction<'_> {
         self.spent = self.spent.saturating_add(spent);
         if let Err(error) = outcome {
             if self.is_lost() {
-                self.revert(&key)
+                self.revert_instance(id)
             } else {
                 self.put::<InstanceRecord>(key, shared)
             }

@@ -178,13 +178,9 @@ impl Transaction<'_> {
     /// An instance that the caller named, and may see.
     pub(crate) fn visible_instance(&mut self, id: Id) -> Result<Arc<InstanceRecord>> {
         let caller = self.caller;
-        let only_of = caller.limited_to()?;
-        let is_visible = |instance: &Arc<InstanceRecord>| {
-            instance.tenant == caller.tenant
-                && (only_of.is_none() || caller.is(instance.started_by.as_ref()))
-        };
-        self.get(&Key::Instance(id))
-            .filter(is_visible)
+        caller.limited_to()?;
+        self.get::<InstanceRecord>(&Key::Instance(id))
+            .filter(|it| caller.sees_instance(&it.tenant, it.started_by.as_ref()))
             .ok_or_else(|| Error::not_found("instance", &id))
     }
 

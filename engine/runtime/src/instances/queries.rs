@@ -93,20 +93,20 @@ impl Query for InstanceQuery {
                 .having(Field::Participant, starter)
                 .having(Field::Starter, starter);
         }
+        for (trouble, has) in [
+            ("suspended", self.suspended),
+            ("incident", self.has_incident),
+        ] {
+            let field = match has {
+                Some(true) => Field::Trouble,
+                _ => Field::NoTrouble,
+            };
+            selection = selection.having(field, has.map(|_| trouble));
+        }
         Ok(selection
             .having(Field::Process, self.process.as_ref())
             .having(Field::Definition, self.definition)
             .having(Field::State, self.state.map(state_label))
-            .having(
-                Field::Flag,
-                self.suspended
-                    .map(|is| if is { "suspended" } else { "not suspended" }),
-            )
-            .having(
-                Field::Flag,
-                self.has_incident
-                    .map(|has| if has { "incident" } else { "no incident" }),
-            )
             .having(Field::BusinessKey, self.business_key.as_ref())
             .having(Field::Participant, self.participant.as_ref())
             .having(Field::Parent, self.parent)

@@ -1,7 +1,5 @@
 //! What the kernel may ask while it runs one instance.
 
-use std::sync::Arc;
-
 use tabane_expr::{Fact, Text, TimeZones, Value};
 use tabane_kernel::{Fault, FunctionOutcome, Host, Part, PartId};
 use tabane_model::program::Declared;
@@ -9,7 +7,6 @@ use tabane_model::program::Declared;
 use super::Parent;
 use crate::ids::Id;
 use crate::repository::Deployed;
-use crate::store::{Key, Record};
 use crate::tasks::{FIND_TASK, GET_TASK};
 use crate::transaction::Transaction;
 
@@ -27,10 +24,7 @@ impl Host for StepHost<'_, '_> {
     }
 
     fn store(&mut self, id: PartId, part: Option<Part>) {
-        self.transaction.overwrite(
-            Key::Part(self.instance, id),
-            part.map(|part| Record::Part(Arc::new(part))),
-        );
+        self.transaction.store_part(self.instance, id, part);
     }
 
     fn is_key_taken(&mut self, set: Declared, key: &str) -> bool {

@@ -47,7 +47,7 @@ impl AcquireJobs {
         let millis = self
             .lease
             .as_ref()
-            .map(|lease| millis_from(transaction.now, lease))
+            .map(|lease| lease_millis(transaction.now, lease))
             .transpose()?;
         let mut assignments = Vec::new();
         transaction.each(candidates, |transaction, &id| {
@@ -96,7 +96,7 @@ impl Engine {
         caller.require(WORKERS)?;
         check_name("a worker's name", &request.worker)?;
         if let Some(lease) = &request.lease {
-            self.own_jobs(|_, now, _| millis_from(now, lease))?;
+            self.own_jobs(|_, now, _| lease_millis(now, lease))?;
         }
         let mut selection = Selection::new(Collection::Work, &caller.tenant, &[Stage::Open])
             .having(Field::Topic, Some(&request.topic));
@@ -127,6 +127,13 @@ impl Engine {
                 outcome => return outcome,
             }
         }
+    }
+}
+
+fn lease_millis(now: Timestamp, lease: &Period) -> Result<i64> {
+    match millis_from(now, lease)? {
+        ..=0 => Err(Error::invalid("a lease must be longer than zero")),
+        millis => Ok(millis),
     }
 }
 
@@ -321,7 +328,7 @@ impl Command for ExtendLease {
         transaction.job_under_way(self.job, Some(&self.worker))?;
         match &self.lease {
             Some(lease) => {
-                transaction.grant_lease(self.job, millis_from(transaction.now, lease)?)?
+                transaction.grant_lease(self.job, lease_millis(transaction.now, lease)?)?
             }
             None => transaction.extend_lease(self.job, i64::MAX)?,
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tabane_expr::Text;
-use tabane_model::program::{NodeId, NodeKind};
+use tabane_model::program::NodeId;
 
 use crate::caller::Role;
 use crate::engine::Lookup;
@@ -65,12 +65,10 @@ impl Lookup for GetLabels {
         };
         for node in program.nodes.iter().filter(|node| !node.hidden) {
             (labels.activities).extend(node.label().map(|label| (node.id.clone(), label)));
-            let batch = match &node.kind {
-                NodeKind::Task(task) => task.batch.as_ref(),
-                NodeKind::Invoke(invoke) => invoke.batch.as_ref(),
-                _ => None,
-            };
-            if let Some(key) = batch.map(|batch| batch.key.expression.source().trim()) {
+            if let Some(key) = node
+                .batch()
+                .map(|batch| batch.key.expression.source().trim())
+            {
                 let variable = variables().find(|(name, _)| ***name == *key);
                 (labels.batch_keys).insert(node.id.clone(), variable.map(|(name, _)| name.clone()));
             }

@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 use tabane_expr::{Text, Timestamp};
 use tabane_model::Program;
 use tabane_model::definition::HistoryLevel;
-use tabane_model::program::{NodeId, NodeKind};
+use tabane_model::program::{Node, NodeId};
 
 use crate::caller::{Caller, Role};
 use crate::engine::Core;
@@ -125,11 +125,8 @@ impl Deployed {
 }
 
 fn merging_activity(program: &Program) -> Option<&Text> {
-    let merging = program.nodes.iter().find(|node| match &node.kind {
-        NodeKind::Task(task) => task.batch.as_ref().is_some_and(|batch| batch.merge),
-        NodeKind::Invoke(invoke) => invoke.batch.as_ref().is_some_and(|batch| batch.merge),
-        _ => false,
-    });
+    let merges = |node: &&Node| node.batch().is_some_and(|batch| batch.merge);
+    let merging = program.nodes.iter().find(merges);
     merging.map(|node| &node.id)
 }
 

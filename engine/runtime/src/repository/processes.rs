@@ -7,7 +7,7 @@ use tabane_expr::{Text, Timestamp};
 use tabane_kernel::next_due;
 use tabane_model::program::NodeId;
 
-use super::Deployed;
+use super::{Deployed, DeploymentRecord};
 use crate::environment::{Notice, Subject};
 use crate::error::{Error, ErrorCode, Result};
 use crate::ids::Id;
@@ -78,9 +78,16 @@ impl Transaction<'_> {
         process: &Text,
     ) -> Result<Option<u32>> {
         let deployment = self.definition_record(definition)?.deployment;
-        let definitions = self.show_deployment(deployment)?.definitions;
-        let sibling = definitions.iter().find(|it| it.process == *process);
-        Ok(sibling.map(|it| it.version))
+        let deployment = self.get::<DeploymentRecord>(&Key::Deployment(deployment));
+        let (siblings, mut version) = (deployment.iter().flat_map(|it| &it.definitions), None);
+        self.each(siblings, |transaction, &id| {
+            let sibling = transaction.definition_record(id)?;
+            if sibling.process == *process && !sibling.deleted {
+                version = Some(sibling.version);
+            }
+            Ok(())
+        })?;
+        Ok(version)
     }
 
     pub(crate) fn definition_to_start(

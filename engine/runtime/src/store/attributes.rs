@@ -1,5 +1,7 @@
 //! What each record can be found and sorted by, and when it is due.
 
+use std::sync::LazyLock;
+
 use tabane_expr::{Text, Timestamp, Value};
 
 use super::selection::variable_atom;
@@ -19,6 +21,8 @@ pub struct Listing<'a> {
     pub id: WorkId,
     pub created_at: Timestamp,
 }
+
+static DEFAULT_TENANT: LazyLock<Text> = LazyLock::new(Text::default);
 
 type Found<'a> = &'a mut dyn FnMut(Atom);
 
@@ -69,6 +73,13 @@ impl Record {
                 Stage::Open,
                 it.serial.into(),
                 it.created_at,
+            ),
+            Self::Tenant(it) if !it.tenant.id.is_empty() => (
+                Tenants,
+                &*DEFAULT_TENANT,
+                Stage::Open,
+                it.serial.into(),
+                it.tenant.created_at,
             ),
             _ => return None,
         };
@@ -175,23 +186,14 @@ fn instance_values(instance: &InstanceRecord, field: Field, found: Found<'_>) {
         Field::Process => give(found, [&instance.process]),
         Field::Starter => give(found, &instance.started_by),
         Field::State => give(found, [state_label(instance.state.status())]),
-        Field::Flag => {
-            let suspension = if instance.suspended {
-                "suspended"
-            } else {
-                "not suspended"
-            };
-            give(
-                found,
-                [
-                    suspension,
-                    if instance.incidents > 0 {
-                        "incident"
-                    } else {
-                        "no incident"
-                    },
-                ],
-            );
+        Field::Trouble | Field::NoTrouble => {
+            let troubles = [
+                ("suspended", instance.suspended),
+                ("incident", instance.incidents > 0),
+            ];
+            let troubles = troubles.into_iter();
+            let wanted = troubles.filter(|(_, has)| *has == (field == Field::Trouble));
+            give(found, wanted.map(|(label, _)| label));
         }
         _ => {}
     }

@@ -1,13 +1,14 @@
 //! Keeps the instances of definitions that are not persistent in memory, beside a durable store, and
 //! where there is no wasm, the records that the next commands are likely to need.
 
-use tabane_expr::Timestamp;
+use tabane_expr::{Text, Timestamp};
 
 use super::key_value::MemoryStore;
 use super::{Claim, Commit, Key, Record, Selection, Store, Stored};
 use crate::error::Result;
 use crate::ids::Id;
 use crate::portable::{BoxFuture, Shared};
+use crate::workload::Workload;
 #[cfg(not(target_family = "wasm"))]
 use {super::Position, super::recent::Recent, crate::portable::lock, std::sync::Mutex};
 
@@ -152,6 +153,18 @@ impl Store for Layered {
     #[cfg(not(target_family = "wasm"))]
     fn recall(&self, key: &Key) -> Option<Stored> {
         lock(&self.recent).get(key).cloned()
+    }
+
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>> {
+        Box::pin(async {
+            let mut workload = self.durable.tally(tenant, process).await?;
+            for (activity, more) in self.transient.tally(tenant, process).await? {
+                let count = workload.entry(activity).or_default();
+                count.waiting += more.waiting;
+                count.incidents += more.incidents;
+            }
+            Ok(workload)
+        })
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

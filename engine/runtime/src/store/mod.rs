@@ -21,10 +21,11 @@ pub use selection::{
     Atom, Collection, Comparison, Field, Position, Selection, Sort, Stage, VariableFilter,
 };
 
-use tabane_expr::Timestamp;
+use tabane_expr::{Text, Timestamp};
 
 use crate::error::Result;
 use crate::portable::{BoxFuture, Shareable};
+use crate::workload::Workload;
 use key_value::MemoryStore;
 
 /// Tells one write of a record from every other. Revisions have no order.
@@ -97,6 +98,9 @@ pub trait Store: Shareable {
     /// How many records match, whatever the selection's order and page.
     #[cfg(not(target_family = "wasm"))]
     fn count<'a>(&'a self, selection: &'a Selection) -> BoxFuture<'a, Result<u64>>;
+
+    /// What waits at each activity of a process.
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>>;
 
     /// The first pages from a number on. They have all history that was committed before the call.
     #[cfg(not(target_family = "wasm"))]

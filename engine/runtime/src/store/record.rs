@@ -7,7 +7,7 @@ use siphasher::sip::SipHasher13;
 use tabane_kernel::Part;
 
 use crate::batches::{DormantRecord, OpenBatches};
-use crate::credentials::{Credentials, TenantRecord};
+use crate::credentials::Credentials;
 use crate::error::{Error, Result};
 use crate::history::HistoryRecord;
 use crate::instances::{InstanceRecord, KeyClaim};
@@ -19,6 +19,7 @@ use crate::sessions::Sessions;
 use crate::signals::{BroadcastRecord, SignalCount};
 use crate::store::Key;
 use crate::tasks::TaskRecord;
+use crate::tenants::TenantRecord;
 use crate::transaction::{Counter, Receipt};
 use crate::waits::WaitRecord;
 

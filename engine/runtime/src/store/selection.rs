@@ -22,6 +22,8 @@ pub enum Collection {
     Drafts,
     Users,
     Groups,
+    /// The default tenant has these.
+    Tenants,
 }
 
 /// The broad state of a record. Indexes keep the stages apart, so that ended work never slows an inbox.
@@ -44,6 +46,8 @@ pub enum Field {
     BusinessKey,
     BatchKey,
     Variable,
+    /// That an instance is suspended, or has an incident.
+    Trouble,
     Assignee,
     Owner,
     CandidateUser,
@@ -60,7 +64,7 @@ pub enum Field {
     Starter,
     Activity,
     State,
-    Flag,
+    NoTrouble,
 }
 
 /// A value of a [`Field`].

@@ -277,6 +277,10 @@ pub fn audience(request: &TaskRequest) -> Text {
     join_names(&lists.each_ref().map(|list| &**list))
 }
 
+pub(crate) fn default_name(activity: &tabane_model::program::Node) -> Text {
+    (activity.label()).unwrap_or_else(|| activity.element_id().into())
+}
+
 impl Transaction<'_> {
     fn edit_task(&mut self, id: WorkId) -> Result<&mut TaskRecord> {
         self.edit(&Key::Task(id))
@@ -386,8 +390,7 @@ impl Transaction<'_> {
         let task = TaskRecord {
             id,
             tenant: stepped.definition.tenant.clone(),
-            name: (request.title.or_else(|| activity.label()))
-                .unwrap_or_else(|| activity.element_id().into()),
+            name: request.title.unwrap_or_else(|| default_name(activity)),
             category: request.category,
             form_key: request.form_key,
             description: request.description,

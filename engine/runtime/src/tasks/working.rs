@@ -266,6 +266,7 @@ impl Command for CompleteTasks {
 
     fn run(&self, transaction: &mut Transaction<'_>) -> Result {
         transaction.caller.limited_to()?;
+        crate::limits::check_bulk(self.completions.len())?;
         let about = |completion: &CompleteTask, error: Error| {
             error.about(format_args!("task {}", completion.task))
         };

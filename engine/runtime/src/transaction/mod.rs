@@ -17,7 +17,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tabane_expr::{Text, Timestamp, Value};
-use tabane_kernel::FunctionOutcome;
+use tabane_kernel::{FunctionOutcome, Part, PartId};
 
 use crate::batches::Placement;
 use crate::caller::Caller;
@@ -26,7 +26,7 @@ use crate::environment::{Environment, Notice, Subject};
 use crate::error::Result;
 use crate::history::HistoryRecord;
 use crate::ids::{Id, WorkId};
-use crate::portable::IndexMap;
+use crate::portable::{HashMap, IndexMap};
 use crate::repository::Deployed;
 use crate::store::{Change, Expected, Key, Kind, Record, Stored, Write};
 
@@ -46,6 +46,7 @@ pub struct Transaction<'a> {
     pub(crate) core: &'a mut Core,
     source: Source<'a>,
     entries: Entries,
+    stored_parts: HashMap<Id, Vec<PartId>>,
     pub(crate) missing: Vec<Key>,
     calls: Option<&'a mut Calls>,
     calls_made: usize,
@@ -98,6 +99,7 @@ impl<'a> Transaction<'a> {
             options,
             source,
             entries: std::mem::take(&mut core.spare_entries),
+            stored_parts: HashMap::default(),
             missing: Vec::new(),
             calls,
             calls_made: 0,
@@ -200,6 +202,12 @@ impl<'a> Transaction<'a> {
         );
     }
 
+    pub(crate) fn store_part(&mut self, instance: Id, id: PartId, part: Option<Part>) {
+        self.stored_parts.entry(instance).or_default().push(id);
+        let record = part.map(|part| Record::Part(Arc::new(part)));
+        self.overwrite(Key::Part(instance, id), record);
+    }
+
     fn write(&mut self, key: Key, if_unread: Expected, write: Write) {
         self.entries.entry(&key, || if_unread).write = write;
     }
@@ -216,9 +224,13 @@ impl<'a> Transaction<'a> {
         matches!(&self.entry(key).expected, Expected::Unchanged(stored) if Some(stored.revision) != pending)
     }
 
-    /// Forgets what was written to a record, so that an attempt which is lost anyway can go on looking.
-    pub(crate) fn revert(&mut self, key: &Key) {
-        self.entry(key).write = Write::Keep;
+    /// Forgets what was written to an instance, so that an attempt which is lost anyway can go on looking.
+    /// Its head points into its pages, so they go back together.
+    pub(crate) fn revert_instance(&mut self, id: Id) {
+        self.entry(&Key::Instance(id)).write = Write::Keep;
+        for part in self.stored_parts.remove(&id).unwrap_or_default() {
+            self.entry(&Key::Part(id, part)).write = Write::Keep;
+        }
     }
 
     /// Whether something that was read had not been loaded, so that this attempt will be thrown away.

@@ -12,7 +12,7 @@ use tabane_runtime::messages::DeliverEvent;
 use tabane_runtime::signals::{IsHeard, SendSignal, SendTrackedSignal};
 use tabane_runtime::store::Sort;
 use tabane_runtime::waits::{EventKind, WaitQuery};
-use tabane_runtime::{ActivityState, Id, Page, Paging, Result, Text, WorkId};
+use tabane_runtime::{Id, Page, Paging, Result, Text, WorkId};
 
 use super::conventions::*;
 use super::instances::running;
@@ -98,10 +98,7 @@ async fn executions(call: &Call, instance: &Instance) -> Result<Vec<ExecutionRes
             &live.activity,
             nearest.get(&live.activity.parent).copied().unwrap_or(root),
         );
-        let is_idle = matches!(
-            activity.state,
-            ActivityState::Unexecution | ActivityState::Unomission
-        );
+        let is_idle = activity.state.is_idle();
         if activity.parent == 0 || is_idle || STRUCTURE.contains(&activity.kind) {
             nearest.insert(activity.number, parent);
         } else {

@@ -147,7 +147,6 @@ async fn instance(call: Call, Params(wait): Params<Wait>) -> Result<Json<Instanc
 }
 
 async fn migrate(call: Call, Json(request): Json<Migrate>) -> Result<Json<MigrationReport>> {
-    check_bulk(request.instances.len())?;
     call.execute(request).await.map(Json)
 }
 
@@ -155,12 +154,10 @@ async fn preview_migration(
     call: Call,
     Json(request): Json<Migrate>,
 ) -> Result<Json<MigrationReport>> {
-    check_bulk(request.instances.len())?;
     call.get(request).await.map(Json)
 }
 
 async fn complete_all(call: Call, Json(request): Json<CompleteTasks>) -> Result<NoContent> {
-    check_bulk(request.completions.len())?;
     call.execute(request).await.map(|()| Empty)
 }
 

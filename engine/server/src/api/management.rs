@@ -250,7 +250,6 @@ impl Shelf {
         self,
         call: &Call,
         instance: Option<Id>,
-        activity: Option<Text>,
         topic: Option<Text>,
         paging: Paging,
     ) -> Result<Page<JobResponse>> {
@@ -260,7 +259,6 @@ impl Shelf {
                     .list(
                         JobQuery {
                             instance,
-                            activity,
                             topic,
                             ..JobQuery::default()
                         },
@@ -277,7 +275,6 @@ impl Shelf {
                     .list(
                         IncidentQuery {
                             instance,
-                            activity,
                             topic,
                             ..IncidentQuery::default()
                         },
@@ -355,9 +352,7 @@ impl Shelf {
         }
         let mut paging = Paging::default();
         loop {
-            let page = self
-                .page(&call, instance, None, None, paging.clone())
-                .await?;
+            let page = self.page(&call, instance, None, paging.clone()).await?;
             if let Some(job) = page.items.into_iter().find(|job| job.id == id) {
                 return Ok(Json(job));
             }
@@ -446,7 +441,7 @@ impl<const SHELF: u8> Filter for JobFilter<SHELF> {
     type Row = JobResponse;
 
     fn can_count(&self, filters: &[String]) -> bool {
-        SHELF >= Shelf::Timers as u8 && are_among(filters, "processInstanceId elementId topic")
+        SHELF == Shelf::DeadLetters as u8 && are_among(filters, "processInstanceId topic")
     }
 
     fn sorts(&self) -> Sorts<Self::Row> {
@@ -473,13 +468,7 @@ impl<const SHELF: u8> Filter for JobFilter<SHELF> {
             SystemEnvironment.now(),
         );
         let page = shelf
-            .page(
-                call,
-                instance,
-                self.element_id.clone(),
-                self.topic.clone(),
-                paging,
-            )
+            .page(call, instance, self.topic.clone(), paging)
             .await?;
         Ok(keep(page, |job| {
             AnyId::admits(self.id, job.id)

@@ -9,13 +9,12 @@ use serde::{Deserialize, Serialize};
 use tabane_model::Diagnostic;
 use tabane_runtime::batches::{ActivityLoad, WorkInProgress};
 use tabane_runtime::jobs::{AcquireJobs, Assignment};
-use tabane_runtime::migration::Migrate;
 use tabane_runtime::people::{DeleteGroup, DeleteUser, Group, SaveUser, SetMembership};
 use tabane_runtime::purge::{Purge, Purged};
 use tabane_runtime::repository::{
     DeleteDeployment, Deploy, Deployment, GetResource, GetSource, Resource,
 };
-use tabane_runtime::tasks::CompleteTasks;
+use tabane_runtime::workload::{ActivityCount, CountWork};
 use tabane_runtime::{Command, Lookup, Page, Paging, Query, Result, Role, Text};
 
 use super::conventions::*;
@@ -45,7 +44,7 @@ macro_rules! add_handlers {
 pub fn routes(routes: &mut Routes) {
     add_plain(routes);
     add_handlers!(routes: deploy, delete_deployment, get_resource, get_source);
-    add_handlers!(routes: purge, work_in_progress, acquire_jobs);
+    add_handlers!(routes: purge, work_in_progress, count_work, acquire_jobs);
 }
 
 /// The path and the summary of an operation that has this name in Rust.
@@ -58,19 +57,6 @@ fn names(name: &str) -> (String, String) {
     (format!("/engine/{name}"), format!("The engine's `{name}`"))
 }
 
-/// What a server asks of a request besides what the engine does.
-fn check(request: &dyn Any) -> Result {
-    if let Some(migration) = request.downcast_ref::<Migrate>() {
-        check_bulk(migration.instances.len())
-    } else if let Some(tasks) = request.downcast_ref::<CompleteTasks>() {
-        check_bulk(tasks.completions.len())
-    } else if let Some(user) = request.downcast_ref::<SaveUser>() {
-        check_user_id(&user.id)
-    } else {
-        Ok(())
-    }
-}
-
 fn changes_people(command: &dyn Any) -> bool {
     command.is::<SaveUser>()
         || command.is::<DeleteUser>()
@@ -80,7 +66,9 @@ fn changes_people(command: &dyn Any) -> bool {
 }
 
 async fn command<C: Command>(call: Call, Json(command): Json<C>) -> Result<Json<C::Output>> {
-    check(&command)?;
+    if let Some(user) = (&command as &dyn Any).downcast_ref::<SaveUser>() {
+        check_user_id(&user.id)?;
+    }
     if !changes_people(&command) {
         return call.execute(command).await.map(Json);
     }
@@ -94,7 +82,6 @@ async fn command<C: Command>(call: Call, Json(command): Json<C>) -> Result<Json<
 }
 
 async fn lookup<L: Lookup + 'static>(call: Call, Json(lookup): Json<L>) -> Result<Json<L::Output>> {
-    check(&lookup)?;
     call.get(lookup).await.map(Json)
 }
 
@@ -195,6 +182,14 @@ async fn work_in_progress(
 ) -> Result<Json<Vec<ActivityLoad>>> {
     let survey = call.engine().work_in_progress(call.caller(), request);
     survey.await.map(Json)
+}
+
+async fn count_work(
+    call: Call,
+    Json(request): Json<CountWork>,
+) -> Result<Json<Vec<ActivityCount>>> {
+    let counts = call.engine().count_work(call.caller(), request);
+    counts.await.map(Json)
 }
 
 async fn acquire_jobs(

@@ -85,14 +85,6 @@ struct AcquiredJobResponse {
     members: Vec<MemberView>,
 }
 
-fn check_lock(duration: &Period) -> Result {
-    if duration.approximate_millis() <= 0 {
-        Err(invalid("`lockDuration` must be longer than zero"))
-    } else {
-        Ok(())
-    }
-}
-
 async fn acquire(
     call: Call,
     (Params(wait), Json(request)): (Params<Wait>, Json<AcquireRequest>),
@@ -101,7 +93,6 @@ async fn acquire(
         "scopeType",
         request.scope_type.is_some_and(|scope| scope != "bpmn"),
     )?;
-    check_lock(&request.lock_duration)?;
     let request = AcquireJobs {
         topic: request.topic,
         worker: request.worker_id,
@@ -246,7 +237,6 @@ struct LockResponse {
 }
 
 async fn extend(call: Call, Json(request): Json<LockExtension>) -> Result<Json<LockResponse>> {
-    check_lock(&request.lock_duration)?;
     let job = call.id()?;
     let extension = ExtendLease {
         job,

@@ -6,7 +6,8 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use tabane_runtime::credentials::{GetTokens, RevokeToken, Token};
-use tabane_runtime::{Caller, Role, Timestamp};
+use tabane_runtime::tenants::{Tenant, TenantQuery};
+use tabane_runtime::{Caller, Paging, Role, Timestamp};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -26,7 +27,7 @@ pub fn router() -> OpenApiRouter<AppState> {
         .routes(routes!(set_password))
         .routes(routes!(list_tokens, create_token))
         .routes(routes!(revoke_token))
-        .routes(routes!(create_tenant))
+        .routes(routes!(list_tenants, create_tenant))
 }
 
 /// Otherwise a stolen token could be turned into lasting access.
@@ -173,6 +174,27 @@ struct NewTenant {
     admin_password: String,
 }
 
+/// All but the default tenant, oldest first.
+#[utoipa::path(get, path = "/process-api/identity/tenants", tag = "Credentials",
+    responses((status = 200, description = "Each with its `id` and `createdAt`", body = Vec<Object>)))]
+async fn list_tenants(
+    State(state): State<AppState>,
+    Extension(caller): Extension<Caller>,
+) -> ApiResult<Json<Vec<Tenant>>> {
+    let (mut tenants, mut paging) = (Vec::new(), Paging::default());
+    loop {
+        let page = state
+            .engine
+            .list(&caller, TenantQuery, paging.clone())
+            .await?;
+        tenants.extend(page.items);
+        paging.after = page.next;
+        if paging.after.is_none() {
+            return Ok(Json(tenants));
+        }
+    }
+}
+
 /// Creates a tenant with its first user, who signs in as `<id>/admin`.
 #[utoipa::path(post, path = "/process-api/identity/tenants", tag = "Credentials", request_body = NewTenant,
     responses((status = 201, description = "Created"), (status = 409, description = "It exists")))]
@@ -181,11 +203,7 @@ async fn create_tenant(
     Extension(caller): Extension<Caller>,
     body: Body<NewTenant>,
 ) -> ApiResult<StatusCode> {
-    if !caller.tenant.is_empty() || !caller.has(Role::Admin) {
-        return Err(ApiError::forbidden(
-            "this needs the role admin in the default tenant",
-        ));
-    }
+    caller.check_manages_tenants()?;
     let Json(NewTenant { id, admin_password }) = body?;
     if !state.auth.create_first_user(&id, &admin_password).await? {
         return Err(ApiError::conflict(format!("the tenant `{id}` exists")));

@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 use tabane_expr::{SystemZones, Text};
 use tabane_sim::scenario::{Coverage, Divergence, EXTENSION, Player, Scenario, Tally};
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Output, PROGRESS_INTERVAL, check, exit_code, plain};
 
@@ -116,19 +117,17 @@ fn find(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let (mut folders, mut files) = (vec![path.to_owned()], Vec::new());
-    while let Some(folder) = folders.pop() {
-        for entry in folder
-            .read_dir()
-            .with_context(|| format!("cannot read {}", folder.display()))?
-        {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().to_ascii_lowercase();
-            if !entry.file_type()?.is_dir() {
-                files.extend(name.ends_with(EXTENSION).then(|| entry.path()));
-            } else if !name.starts_with('.') && name != "node_modules" {
-                folders.push(entry.path());
-            }
+    let name = |entry: &DirEntry| entry.file_name().to_string_lossy().to_ascii_lowercase();
+    let is_passed_over = |entry: &DirEntry| {
+        entry.file_type().is_dir()
+            && (name(entry).starts_with('.') || name(entry) == "node_modules")
+    };
+    let mut files = Vec::new();
+    let entries = WalkDir::new(path).min_depth(1).into_iter();
+    for entry in entries.filter_entry(|entry| !is_passed_over(entry)) {
+        let entry = entry?;
+        if !entry.file_type().is_dir() && name(&entry).ends_with(EXTENSION) {
+            files.push(entry.into_path());
         }
     }
     anyhow::ensure!(

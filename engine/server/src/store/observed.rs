@@ -6,7 +6,8 @@ use std::time::Instant;
 use tabane_runtime::archive::Pages;
 use tabane_runtime::store::feed::FeedPages;
 use tabane_runtime::store::{Claim, Commit, Key, Position, Record, Selection, Stored, Write};
-use tabane_runtime::{BoxFuture, Result, Store, Timestamp};
+use tabane_runtime::workload::Workload;
+use tabane_runtime::{BoxFuture, Result, Store, Text, Timestamp};
 use tokio::sync::watch;
 
 use crate::metrics::Metrics;
@@ -60,6 +61,10 @@ impl Store for Observed {
 
     fn read_all(&self) -> Pages<'_> {
         self.store.read_all()
+    }
+
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>> {
+        self.store.tally(tenant, process)
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

@@ -232,3 +232,15 @@ async fn a_failed_step_is_a_500_with_its_cause_and_changes_nothing() {
         0
     );
 }
+
+#[tokio::test]
+async fn a_definition_gives_its_own_file_and_its_start_form_key() {
+    let elements = r#"<startEvent id="start" flowable:formKey="request"/><userTask id="work"/>"#;
+    let api = deployed(elements, &["start>work"]).await;
+    let definition = api.only("/repository/process-definitions").await;
+    let path = format!("/repository/process-definitions/{definition}/resourcedata");
+    let file = api.request(reqwest::Method::GET, &path).send().await;
+    assert!(file.unwrap().text().await.unwrap().contains(elements));
+    let path = format!("/form/form-data?processDefinitionId={definition}");
+    assert_has(&api.get(&path).await, json!({ "formKey": "request" }));
+}

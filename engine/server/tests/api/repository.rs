@@ -161,3 +161,18 @@ async fn versions_are_made_suspended_and_deleted() {
     )
     .await;
 }
+
+#[tokio::test]
+async fn the_id_of_a_deleted_definition_leads_to_no_other() {
+    let api = Api::with(task("a")).await;
+    let deployment = api.deploy(&process("p", task("b"))).await;
+    let deleted = api.only("/repository/process-definitions?version=2").await;
+    let path = format!("/repository/deployments/{deployment}?cascade=true");
+    api.delete(&path, 204).await;
+    api.deploy(&process("p", task("c"))).await;
+
+    let path = format!("/repository/process-definitions/{deleted}");
+    api.look(&path, 404).await;
+    let start = json!({ "processDefinitionId": deleted });
+    api.post("/runtime/process-instances", start, 400).await;
+}

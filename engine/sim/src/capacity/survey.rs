@@ -3,7 +3,7 @@
 use tabane_expr::{Text, Value};
 use tabane_model::Program;
 use tabane_model::definition::{Presence, ValueType};
-use tabane_model::program::{Batch, Formula, Listener, Node, NodeId, NodeKind, Output, Trigger};
+use tabane_model::program::{Formula, Listener, Node, NodeId, NodeKind, Output, Trigger};
 
 /// The activities that are done outside the instance, and take time.
 pub fn work(program: &Program) -> impl Iterator<Item = (NodeId, &Node)> {
@@ -31,14 +31,6 @@ pub fn is_job(node: &Node) -> bool {
 /// Whether its message creates the instance.
 pub fn starts(node: &Node) -> bool {
     node.as_listener().is_some_and(|listener| listener.start)
-}
-
-pub fn batch_of(node: &Node) -> Option<&Batch> {
-    match &node.kind {
-        NodeKind::Task(task) => task.batch.as_ref(),
-        NodeKind::Invoke(invoke) => invoke.batch.as_ref(),
-        _ => None,
-    }
 }
 
 pub fn title(node: &Node) -> &Text {

@@ -9,7 +9,8 @@ use fastrand::Rng;
 use tabane_runtime::store::feed::FeedPages;
 use tabane_runtime::store::key_value::KeyValueStore;
 use tabane_runtime::store::{Commit, Expected, Key, Namespace, Record, Selection, Stored, Write};
-use tabane_runtime::{BoxFuture, Error, Result, Store, Timestamp};
+use tabane_runtime::workload::Workload;
+use tabane_runtime::{BoxFuture, Error, Result, Store, Text, Timestamp};
 use tabane_suite::{Bytes, pause};
 
 /// Runs a future that waits for nothing but its turn.
@@ -222,6 +223,10 @@ impl Store for Connection {
 
     fn feed(&self, from: u64, limit: usize) -> BoxFuture<'_, Result<FeedPages>> {
         Box::pin(self.read(move |it| finish(it.store.feed(from, limit))))
+    }
+
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>> {
+        Box::pin(self.read(|it| finish(it.store.tally(tenant, process))))
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

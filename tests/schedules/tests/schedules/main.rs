@@ -17,6 +17,9 @@ use database::Flaw;
 use processes::Processes;
 use schedule::{Schedule, Tally};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Making up a definition takes longer than running it.
 const SCHEDULES_PER_DEFINITION: u64 = 16;
 
@@ -47,6 +50,12 @@ fn no_schedule_breaks_a_guarantee() {
             assert!(tally.counts.contains_key(event), "there were no {event}");
         }
     }
+}
+
+/// A batch has several members of one wide instance there, and an attempt is lost between two of them.
+#[test]
+fn a_lost_attempt_takes_back_an_instance_with_its_pages() {
+    play(72_775..72_776, None).unwrap();
 }
 
 #[test]

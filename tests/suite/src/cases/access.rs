@@ -82,6 +82,7 @@ async fn table(w: &World) -> Vec<Row> {
 
         [Operator] Named run StartInstance { "process": "p" }
         [Operator] Named call work_in_progress { "process": "p", "key": 1 }
+        [Operator] Listed call count_work { "process": "p" }
         [Operator, User] Named get GetInstance { "instance": instance }
         [Operator, User] Named get GetActivities { "instance": instance }
         [Operator, User] Named get GetHistory { "instance": instance }
@@ -204,4 +205,13 @@ pub async fn each_role_suffices_for_what_it_is_listed_for(w: &World) {
             );
         }
     }
+}
+
+pub async fn administrators_cannot_lock_themselves_out(w: &World) {
+    run!(w, SaveUser { "id": "kim", "roles": ["admin"] });
+    let kim = w.with_roles("kim", &[Admin]);
+    refuse!(kim, InvalidState, DeleteUser { "user": "kim" });
+    refuse!(kim, InvalidState, SaveUser { "id": "kim", "roles": ["user"] });
+    run!(kim, SaveUser { "id": "kim", "roles": ["admin"], "firstName": "Kim" });
+    run!(w.with_roles("lee", &[Admin]), DeleteUser { "user": "kim" });
 }

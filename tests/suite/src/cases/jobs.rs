@@ -260,3 +260,13 @@ pub async fn the_host_gets_a_batch_at_its_next_tick(w: &World) {
     host.settle().await;
     like!(assigned(&host), [{ "size": 2 }]);
 }
+
+pub async fn a_lease_must_be_longer_than_zero(w: &World) {
+    deploy!(w, "p", [job!("j")]);
+    start!(w, "p");
+    let request = json!({ "topic": "j", "worker": "w", "lease": "PT0S" });
+    let refusal = w.acquire(request).await.unwrap_err();
+    assert_eq!(refusal.code, ErrorCode::InvalidInput);
+    let job = w.take("j").await["job"]["id"].take();
+    refuse!(w, InvalidInput, ExtendLease { "job": job, "worker": "w", "lease": "PT0S" });
+}

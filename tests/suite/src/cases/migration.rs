@@ -147,3 +147,16 @@ pub async fn a_carrier_stays_with_its_cargo(w: &World) {
     run!(w, Migrate { "instances": [ids[2]] });
     like!(w.instance(&ids[2]).await, { "version": 2, "carrier": newer });
 }
+
+pub async fn a_task_takes_its_new_name_unless_it_has_a_title(w: &World) {
+    let steps = |name: &str| {
+        step!("flow", "both", { "branches": [
+            task!("plain", { "name": name }), task!("titled", { "name": name, "title": "Order ${number}" })
+        ] })
+    };
+    deploy!(w, "p", [steps("Old")]);
+    let instance = start!(w, "p", { "number": 4711 });
+    deploy!(w, "p", [steps("New")]);
+    run!(w, Migrate { "instances": [instance] });
+    like!(list!(w, TaskQuery {}), [{ "name": "New" }, { "name": "Order 4711" }]);
+}

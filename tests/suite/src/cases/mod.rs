@@ -10,6 +10,7 @@ pub mod feed;
 pub mod history;
 pub mod instances;
 pub mod jobs;
+pub mod lists;
 pub mod merging;
 pub mod messages;
 pub mod migration;

@@ -179,3 +179,19 @@ pub async fn a_draft_is_saved_over_only_by_someone_who_saw_it(w: &World) {
     run!(w, DeleteDraft { "draft": draft });
     like!(list!(w, DraftQuery {}), []);
 }
+
+pub async fn a_call_keeps_to_its_own_deployment_whoever_causes_it(w: &World) {
+    let file = |id: &str, body: Json| Resource {
+        name: format!("{id}.tabane.json").into(),
+        content: json!({ "id": id, "body": body })
+            .to_string()
+            .as_bytes()
+            .into(),
+    };
+    let call = step!("call", "c", { "process": "child", "sameDeployment": true });
+    let files = vec![file("parent", call), file("child", task!("old"))];
+    w.run(Deploy::new(files).unwrap()).await.unwrap();
+    deploy!(w, "child", [task!("new")]);
+    start!(w.staff("kim"), "parent");
+    like!(list!(w, TaskQuery {}), [{ "activity": "old" }]);
+}

@@ -7,7 +7,7 @@ use tabane_runtime::{Page, Paging};
 
 use super::backend::{Answer, NamedQuery};
 use super::controls::{anew, live_link};
-use super::{Console, Live};
+use super::{Console, Live, states};
 use crate::language::t;
 use crate::widgets::{by_id, dynamic, element, nothing, span};
 
@@ -17,6 +17,8 @@ const SEPARATOR: &str = "~";
 /// Going back further than this leads to the first page.
 const MOST_CURSORS: usize = 20;
 const PAGE_SIZE: u32 = 25;
+/// The records that one request reads. A search that no index serves takes many, and shows its finds as it goes.
+const STRETCH: u32 = 2_000;
 
 pub type Render<T> = Arc<dyn Fn(&T) -> AnyView + Send + Sync>;
 
@@ -91,26 +93,64 @@ pub fn each<T: Clone + PartialEq + Send + Sync + 'static>(
 pub struct List<T: 'static> {
     console: Console,
     pub page: Live<Page<T>>,
+    /// The page has only what has been found so far.
+    is_searching: Signal<bool>,
 }
 
 impl Console {
     /// The live page of a query that the address names. Its signals are tracked, as with [`Self::live`].
     pub fn paged<Q>(self, query: impl Fn() -> (Q, Paging) + 'static) -> List<Q::Item>
     where
-        Q: NamedQuery<Item: PartialEq + Sync> + 'static,
+        Q: NamedQuery<Item: Clone + PartialEq + Sync> + 'static,
     {
         let cursors = self.parameter(CURSORS);
-        let page = self.live(move || {
+        let (turn, answered) = (StoredValue::new(0_u64), StoredValue::new(String::new()));
+        let is_searching = RwSignal::new(false);
+        let page = self.live_in_steps(move |live| {
             let (query, mut paging) = query();
             let cursors = cursors.get();
             let last = cursors.rsplit(SEPARATOR).next();
             paging.after = last.filter(|it| !it.is_empty()).map(str::to_owned);
-            paging.limit = paging.limit.or(Some(PAGE_SIZE));
-            async move { self.list(&query, paging).await }
+            paging.examine = Some(STRETCH);
+            let size = paging.limit.unwrap_or(PAGE_SIZE);
+            let question = serde_json::to_string(&(&query, &paging)).unwrap_or_default();
+            turn.update_value(|turn| *turn += 1);
+            let own = Some(turn.get_value());
+            async move {
+                let mut items = Vec::new();
+                loop {
+                    paging.limit = Some(size - items.len() as u32);
+                    let page = self.list(&query, paging.clone()).await;
+                    let is_current = turn.try_get_value() == own;
+                    // A page that is only being refreshed stays as it is until the end.
+                    let is_new = is_current && *answered.read_value() != question;
+                    let next = page.map(|page| {
+                        items.extend(page.items);
+                        page.next
+                    });
+                    let goes_on = matches!(next, Ok(Some(_))) && items.len() < size as usize;
+                    if is_current {
+                        is_searching.set(goes_on && is_new);
+                    }
+                    if !(goes_on && is_current) {
+                        if is_current {
+                            answered.set_value(question);
+                        }
+                        return next.map(|next| Page { items, next });
+                    }
+                    if is_new {
+                        answered.set_value(String::new());
+                        let items = items.clone();
+                        live.show(Ok(Page { items, next: None }));
+                    }
+                    paging.after = next?;
+                }
+            }
         });
         List {
             console: self,
             page,
+            is_searching: is_searching.into(),
         }
     }
 
@@ -127,6 +167,7 @@ impl Console {
         List {
             console: self,
             page,
+            is_searching: false.into(),
         }
     }
 
@@ -192,7 +233,8 @@ impl<T: Clone + PartialEq + Send + Sync> List<T> {
         row: Render<T>,
         empty: Arc<dyn Fn() -> AnyView + Send + Sync>,
     ) -> AnyView {
-        let Self { console, page } = self;
+        let (console, page, is_searching) = (self.console, self.page, self.is_searching);
+        let is_searching = Memo::new(move |_| is_searching.get());
         let items = move || {
             page.get()
                 .map(|page| page.items.clone())
@@ -205,11 +247,18 @@ impl<T: Clone + PartialEq + Send + Sync> List<T> {
             let content = anew(is_empty, move |&is_empty| {
                 let (row, empty) = (row.clone(), empty.clone());
                 match is_empty {
-                    true => dynamic(move || empty()),
+                    true => dynamic(move || match is_searching.get() {
+                        true => nothing(),
+                        false => empty(),
+                    }),
                     false => frame(each(items, move |item| row(item))),
                 }
             });
-            vec![content, dynamic(move || console.pager(next.get()))].into_any()
+            let end = dynamic(move || match is_searching.get() {
+                true => states::searching(),
+                false => console.pager(next.get()),
+            });
+            vec![content, end].into_any()
         })
     }
 }

@@ -44,26 +44,27 @@ impl Console {
         T: PartialEq + Send + Sync + 'static,
         F: Future<Output = Answer<T>> + 'static,
     {
-        let latest = RwSignal::new(None::<Answer<Arc<T>>>);
+        self.live_in_steps(move |_| ask())
+    }
+
+    /// Like [`Self::live`], for a question that may [`show`](Live::show) what it has so far.
+    pub fn live_in_steps<T, F>(self, ask: impl Fn(Live<T>) -> F + 'static) -> Live<T>
+    where
+        T: PartialEq + Send + Sync + 'static,
+        F: Future<Output = Answer<T>> + 'static,
+    {
+        let live = Live {
+            console: self,
+            latest: RwSignal::new(None),
+        };
         self.keep_asking(Rc::new(move || {
-            let answer = ask();
+            let answer = ask(live);
             Box::pin(async move {
-                let answer = answer.await.map(Arc::new);
-                let show = move || {
-                    // The shell says so when the connection or the session is lost, and the last answer stays.
-                    let is_lost = matches!(answer, Err(Failure::Unreachable | Failure::SignedOut));
-                    let is_news = |last: &Answer<_>| *last != answer && !(is_lost && last.is_ok());
-                    if latest.read_untracked().as_ref().is_none_or(is_news) {
-                        latest.set(Some(answer));
-                    }
-                };
-                Box::new(show) as Box<dyn FnOnce()>
+                let answer = answer.await;
+                Box::new(move || live.show(answer)) as Box<dyn FnOnce()>
             })
         }));
-        Live {
-            console: self,
-            latest,
-        }
+        live
     }
 
     /// An answer that does not change. After a failure it is asked for again with each refresh.
@@ -128,6 +129,18 @@ impl Console {
     /// Makes every live answer be asked for again.
     pub fn refresh(self) {
         self.changes.notify();
+    }
+}
+
+impl<T: PartialEq + Send + Sync> Live<T> {
+    pub fn show(self, answer: Answer<T>) {
+        let answer = answer.map(Arc::new);
+        // The shell says so when the connection or the session is lost, and the last answer stays.
+        let is_lost = matches!(answer, Err(Failure::Unreachable | Failure::SignedOut));
+        let is_news = |last: &Answer<_>| *last != answer && !(is_lost && last.is_ok());
+        if self.latest.read_untracked().as_ref().is_none_or(is_news) {
+            self.latest.set(Some(answer));
+        }
     }
 }
 

@@ -15,6 +15,11 @@ pub fn loading() -> AnyView {
     view! { <div class="loading" role="status" aria-label=t!("Loading")>{lines}</div> }.into_any()
 }
 
+/// Below what a long search has found so far.
+pub fn searching() -> AnyView {
+    view! { <p class="pager hint" role="status">{t!("Still searching…")}</p> }.into_any()
+}
+
 /// Says why there is nothing, and offers the way on.
 pub fn empty(icon_name: &'static str, title: &str, text: &str, action: AnyView) -> AnyView {
     let title = element("p", "strong", None, vec![span("", title.into())]);

@@ -10,6 +10,7 @@ use tabane_runtime::people::GetUser;
 use tabane_runtime::purge::{Purge, Purged};
 use tabane_runtime::repository::{DeleteDeployment, Deploy, GetResource, GetSource, Resource};
 use tabane_runtime::store::key_value::{Backend, KeyValueStore, MemoryStore, Retention};
+use tabane_runtime::workload::{ActivityCount, CountWork};
 use tabane_runtime::{Caller, Engine, Error, ErrorCode, Options, Result, Store, Text, Timestamp};
 
 use super::Call;
@@ -39,8 +40,8 @@ fn options(settings: Settings) -> Result<Options> {
     if let Some(concurrency) = settings.concurrency {
         options.concurrent_jobs = concurrency.get().min(i32::MAX as u32) as usize;
     }
-    if let Some(steps) = settings.runaway_steps {
-        options.runaway_actions = steps.get().into();
+    if let Some(actions) = settings.runaway_actions {
+        options.runaway_actions = actions.get().into();
     }
     Ok(options)
 }
@@ -144,6 +145,10 @@ pub async fn work_in_progress(
     call.engine()?
         .work_in_progress(call.caller(), request)
         .await
+}
+
+pub async fn count_work(call: &mut Call, request: CountWork) -> Result<Vec<ActivityCount>> {
+    call.engine()?.count_work(call.caller(), request).await
 }
 
 pub async fn acquire_jobs(call: &mut Call, request: AcquireJobs) -> Result<Vec<Assignment>> {

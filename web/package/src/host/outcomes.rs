@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use tabane_expr::MAX_VALUE_BYTES;
 use tabane_runtime::instances::Instance;
-use tabane_runtime::{Caller, Id, Role};
+use tabane_runtime::{Caller, Id};
 
 const MAX_COUNT: usize = 10_000;
 const MAX_WEIGHT: usize = 2 * MAX_VALUE_BYTES;
@@ -37,14 +37,12 @@ impl Outcomes {
         self.weight = self.latest.iter().map(|(_, weight)| weight).sum();
     }
 
-    /// As in the store, only an operator and whoever started it may see an instance.
     pub fn find(&self, caller: &Caller, id: Id) -> Option<Instance> {
         let (instance, _) = self
             .latest
             .iter()
             .rfind(|(instance, _)| instance.id == id)?;
-        let is_starter = caller.user.is_some() && caller.user == instance.started_by;
-        (instance.tenant == caller.tenant && (caller.has(Role::Operator) || is_starter))
+        (caller.sees_instance(&instance.tenant, instance.started_by.as_ref()))
             .then(|| Instance::clone(instance))
     }
 }

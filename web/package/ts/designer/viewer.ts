@@ -10,10 +10,15 @@ export interface FollowOptions {
 const FINAL = ["not-found", "forbidden", "invalid-input", "unauthorized", "closed"];
 
 /** A BPMN file is drawn in its own notation, and anything else as the definition that runs. */
-async function fileOf(source: InstanceSource, process: string, version: number): Promise<Source> {
-  const { id, deployment, resource } = await source.getDefinition(process, { version });
-  if (/\.(bpmn2?|bpmn20\.xml|bpmn\.xml)$/i.test(resource)) return { name: resource, bytes: await source.getResource(deployment, resource) };
-  return { name: "process.tabane.json", bytes: await source.getSource(id) };
+async function fileOf(source: InstanceSource, definition: string, process: string, version: number): Promise<Source> {
+  // Once a deployment is deleted, only the definition is left, and its version may be another's.
+  const found = await source.getDefinition(process, { version }).catch((error: { code?: string }) => {
+    if (error.code !== "not-found") throw error;
+  });
+  if (found?.id === definition && /\.(bpmn2?|bpmn20\.xml|bpmn\.xml)$/i.test(found.resource)) {
+    return { name: found.resource, bytes: await source.getResource(found.deployment, found.resource) };
+  }
+  return { name: "process.tabane.json", bytes: await source.getSource(definition) };
 }
 
 /** `<tabane-viewer>`: the drawing of a process, with the states of an instance on it. */
@@ -46,7 +51,7 @@ export class ViewerElement extends Surface {
     const look = async (): Promise<boolean> => {
       const { definition, process, version, endedAt } = await source.getInstance(instance);
       // A migration changes the definition.
-      const file = definition === drawn ? undefined : await fileOf(source, process, version);
+      const file = definition === drawn ? undefined : await fileOf(source, definition, process, version);
       const marks = await progress.read(source, instance);
       if (own !== this.#following) return false;
       if (file) this.show(file);

@@ -12,7 +12,7 @@
 
 use std::ops::{Bound, Range};
 
-use tabane_expr::Timestamp;
+use tabane_expr::{Text, Timestamp};
 
 use super::codec::Codec;
 use super::index::{Difference, Entry};
@@ -21,6 +21,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::ids::Id;
 use crate::portable::{BoxFuture, Shareable};
 use crate::store::{Commit, Expected, Key, Position, Record, Selection, Store, Stored, Write};
+use crate::workload::Workload;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -293,6 +294,10 @@ impl Store for KeyValueStore {
                 Ok(Some((page, [&last[..], &[0]].concat())))
             },
         ))
+    }
+
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>> {
+        Box::pin(super::tally(self, tenant, process))
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

@@ -1,13 +1,10 @@
 //! Counts what a selection matches, from the index alone where that is possible.
 
-use std::ops::Bound;
-
-use super::index::{Family, indexed_fields};
-use super::plan::{Indexed, Scan, narrowest_terms, scan_all, select, terms};
+use super::index::Family;
+use super::plan::{Indexed, Scan, Sweep, narrowest_terms, select, terms};
 use crate::error::Result;
-use crate::store::{Position, Selection, Sort};
+use crate::store::{Selection, Sort};
 
-const ENTRIES_AT_ONCE: usize = 8_192;
 const RECORDS_AT_ONCE: usize = 1_000;
 
 /// Answers [`Store::count`](crate::Store::count).
@@ -27,21 +24,12 @@ pub async fn count(store: &dyn Indexed, selection: &Selection) -> Result<u64> {
     let last = ranges().map(|range| *range.end()).min();
     // A task without a due date is listed last in that order, and is in no span of time.
     let last = last.map(|last| last.min(i64::MAX - i64::from(sort == Sort::Due)));
-    let mut from = Bound::Included(Position::first(first.unwrap_or(i64::MIN)));
-    let (to, mut count) = (Bound::Included(Position::last(last.unwrap_or(i64::MAX))), 0);
-    loop {
-        let scan = |term| Scan {
-            from,
-            to,
-            ..Scan::whole(term, ENTRIES_AT_ONCE)
-        };
-        let entries = scan_all(store, &terms, scan).await?;
-        count += entries.len().min(ENTRIES_AT_ONCE) as u64;
-        match entries.get(ENTRIES_AT_ONCE - 1) {
-            Some((position, _)) => from = Bound::Excluded(*position),
-            None => return Ok(count),
-        }
+    let mut sweep = Sweep::new(&terms, first.unwrap_or(i64::MIN), last.unwrap_or(i64::MAX));
+    let mut count = 0;
+    while let Some(entries) = sweep.next(store).await? {
+        count += entries.len() as u64;
     }
+    Ok(count)
 }
 
 /// Terms whose entries within the selection's ranges are just what it matches, and the order that they are in.
@@ -49,15 +37,11 @@ fn exact_terms(selection: &Selection) -> Option<(Vec<(Family, u64)>, Sort)> {
     let sort = selection.ranges.first().map_or(Sort::Created, |it| it.0);
     let is_plain =
         selection.variables.is_empty() && selection.ranges.iter().all(|(other, _)| *other == sort);
-    let indexed = indexed_fields(selection.collection);
     let terms = match &selection.conditions[..] {
         [] if is_plain => {
             terms(selection, Family::Sorted(selection.collection, sort), None).collect()
         }
-        [any] if is_plain && sort == Sort::Created => {
-            let is_indexed = any.iter().all(|(field, _)| indexed.contains(field));
-            narrowest_terms(selection).filter(|_| is_indexed)?
-        }
+        [_] if is_plain => narrowest_terms(selection, sort)?,
         _ => return None,
     };
     Some((terms, sort))

@@ -7,8 +7,9 @@ use std::hash::Hasher;
 
 use siphasher::sip::SipHasher13;
 
+use super::tally;
 use crate::portable::sort_by_key;
-use crate::store::{Atom, Change, Collection, Field, Position, Record, Sort, Stage};
+use crate::store::{Atom, Change, Collection, Field, Listing, Position, Record, Sort, Stage};
 
 /// A kind of index entry.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,17 +17,40 @@ pub(super) enum Family {
     Due,
     /// All records of a collection, in one order.
     Sorted(Collection, Sort),
-    /// The records that have one value of a field, in the order of their creation.
-    ByField(Collection, Field),
+    /// The records that have one value of a field, in one order.
+    ByField(Collection, Field, Sort),
     /// Open jobs by topic, whatever their tenant.
     AnyTenant,
+    /// All that waits in a process, with its activity and size in the position.
+    Loads,
 }
 
 pub(super) type Entry = (u64, Position);
 
 pub(super) const DUE_TERM: u64 = 0;
 
-pub(super) fn indexed_fields(collection: Collection) -> &'static [Field] {
+const SORTS: [Sort; 4] = [Sort::Created, Sort::Ended, Sort::Due, Sort::Priority];
+
+/// The fields by which the records of some stages can be walked in an order.
+pub(super) fn indexed_fields(
+    collection: Collection,
+    sort: Sort,
+    stages: &[Stage],
+) -> &'static [Field] {
+    use Field::*;
+    match (collection, sort) {
+        (_, Sort::Created) => fields_by_creation(collection),
+        (Collection::Instances, Sort::Ended) => &[Definition],
+        (Collection::Tasks, Sort::Ended) => &[Assignee],
+        // These are an inbox's orders.
+        (Collection::Tasks, _) if !stages.contains(&Stage::Ended) => {
+            &[Assignee, Owner, CandidateUser, CandidateGroup]
+        }
+        _ => &[],
+    }
+}
+
+fn fields_by_creation(collection: Collection) -> &'static [Field] {
     use Field::*;
     match collection {
         Collection::Instances => &[
@@ -34,6 +58,7 @@ pub(super) fn indexed_fields(collection: Collection) -> &'static [Field] {
             Carrier,
             BusinessKey,
             Variable,
+            Trouble,
             Participant,
             Definition,
             Process,
@@ -53,21 +78,19 @@ pub(super) fn indexed_fields(collection: Collection) -> &'static [Field] {
         Collection::Definitions => &[Deployment, Process],
         Collection::Messages | Collection::Deployments | Collection::Drafts => &[Name],
         Collection::Users => &[Group],
-        Collection::Groups => &[],
+        Collection::Groups | Collection::Tenants => &[],
     }
 }
 
 /// Every family that a record can have entries in.
 fn families(record: &Record) -> Vec<Family> {
-    let mut families = vec![Family::Due, Family::AnyTenant];
-    if let Some(listing) = record.listing() {
-        let sorts = [Sort::Created, Sort::Ended, Sort::Due, Sort::Priority];
-        families.extend(sorts.map(|sort| Family::Sorted(listing.collection, sort)));
-        families.extend(
-            indexed_fields(listing.collection)
-                .iter()
-                .map(|&field| Family::ByField(listing.collection, field)),
-        );
+    let mut families = vec![Family::Due, Family::AnyTenant, Family::Loads];
+    if let Some(Listing { collection, .. }) = record.listing() {
+        for sort in SORTS {
+            let fields = indexed_fields(collection, sort, &[]).iter();
+            families.push(Family::Sorted(collection, sort));
+            families.extend(fields.map(|&field| Family::ByField(collection, field, sort)));
+        }
     }
     families
 }
@@ -79,8 +102,11 @@ impl Family {
         let (family, tenant) = match self {
             Self::Due => return DUE_TERM,
             Self::Sorted(collection, sort) => ([1, collection as u8, sort as u8], tenant),
-            Self::ByField(collection, field) => ([2, collection as u8, field as u8], tenant),
-            Self::AnyTenant => ([3, 0, 0], ""),
+            Self::AnyTenant => ([2, 0, 0], ""),
+            Self::Loads => ([3, 0, 0], tenant),
+            Self::ByField(collection, field, sort) => {
+                ([4 + sort as u8, collection as u8, field as u8], tenant)
+            }
         };
         hasher.write(&family);
         hasher.write(tenant.as_bytes());
@@ -101,40 +127,39 @@ impl Family {
 pub(super) fn add_entries(record: &Record, families: &[Family], entries: &mut Vec<Entry>) {
     let listing = record.listing();
     for &family in families {
-        let (listing, field) =
-            match (family, &listing) {
-                (Family::Due, _) => {
-                    entries.extend(record.due().map(|position| (DUE_TERM, position)));
-                    continue;
-                }
-                (Family::Sorted(collection, sort), Some(listing))
-                    if listing.collection == collection =>
-                {
-                    entries.extend(record.position(sort).map(|position| {
-                        (family.term(listing.tenant, listing.stage, None), position)
-                    }));
-                    continue;
-                }
-                (Family::ByField(collection, field), Some(listing))
-                    if listing.collection == collection =>
-                {
-                    (listing, field)
-                }
-                (Family::AnyTenant, Some(listing)) if listing.stage == Stage::Open => {
-                    (listing, Field::Topic)
-                }
-                _ => continue,
-            };
-        let position = Position {
-            value: listing.created_at.millis(),
-            id: listing.id,
+        let (listing, field, sort) = match (family, &listing) {
+            (Family::Due, _) => {
+                entries.extend(record.due().map(|position| (DUE_TERM, position)));
+                continue;
+            }
+            (Family::Loads, Some(listing)) => {
+                entries.extend(tally::entry(record, listing));
+                continue;
+            }
+            (Family::Sorted(collection, sort), Some(it)) if it.collection == collection => {
+                (it, None, sort)
+            }
+            (Family::ByField(collection, field, sort), Some(it))
+                if it.collection == collection
+                    && indexed_fields(collection, sort, &[it.stage]).contains(&field) =>
+            {
+                (it, Some(field), sort)
+            }
+            (Family::AnyTenant, Some(it)) if it.stage == Stage::Open => {
+                (it, Some(Field::Topic), Sort::Created)
+            }
+            _ => continue,
         };
-        record.values(field, &mut |value| {
-            entries.push((
-                family.term(listing.tenant, listing.stage, Some(&value)),
-                position,
-            ))
-        });
+        let Some(position) = record.position(sort) else {
+            continue;
+        };
+        let mut add = |value: Option<&Atom>| {
+            entries.push((family.term(listing.tenant, listing.stage, value), position));
+        };
+        match field {
+            Some(field) => record.values(field, &mut |value| add(Some(&value))),
+            None => add(None),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque, btree_map, hash_map};
 use std::sync::{Mutex, MutexGuard};
 
 use futures_util::future::ready;
-use tabane_expr::Timestamp;
+use tabane_expr::{Text, Timestamp};
 
 use super::codec::Codec;
 use super::index::{Difference, Entry, Family, add_entries};
@@ -16,6 +16,7 @@ use crate::portable::{BoxFuture, HashMap, lock};
 use crate::store::{
     Change, Commit, Key, Position, Record, Revision, Selection, Store, Stored, Write,
 };
+use crate::workload::Workload;
 
 /// How much of the past a [`MemoryStore`] keeps. The oldest goes first, and running work is never dropped.
 #[derive(Clone, Copy, Debug)]
@@ -281,6 +282,10 @@ impl Store for MemoryStore {
         limit: usize,
     ) -> BoxFuture<'_, Result<crate::store::feed::FeedPages>> {
         Box::pin(ready(Ok(self.lock().feed.read(from, limit))))
+    }
+
+    fn tally<'a>(&'a self, tenant: &'a Text, process: &'a Text) -> BoxFuture<'a, Result<Workload>> {
+        Box::pin(super::tally(self, tenant, process))
     }
 
     fn due(&self, limit: usize) -> BoxFuture<'_, Result<Vec<(Timestamp, Key)>>> {

@@ -12,10 +12,13 @@ mod index;
 mod memory;
 mod packed;
 mod plan;
+mod tally;
 
 pub use bytes::{Backend, Batch, Expectation, FORMAT_VERSION, KeyValueStore};
 #[cfg(not(target_family = "wasm"))]
 pub use count::count;
 pub use index::Difference;
 pub use memory::{MemoryStore, Retention};
+pub(crate) use plan::loosened;
 pub use plan::{Indexed, Scan, candidates, due, select};
+pub use tally::tally;

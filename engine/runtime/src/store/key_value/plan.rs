@@ -11,6 +11,7 @@ use crate::store::{Atom, Field, Key, Position, Record, Selection, Sort, Store};
 
 /// With up to this many candidates, sorting them beats walking a whole order and filtering it.
 const FEW: usize = 1_000;
+const ENTRIES_AT_ONCE: usize = 8_192;
 
 /// A stretch of one term's entries.
 #[derive(Clone, Copy)]
@@ -87,7 +88,8 @@ pub async fn due(store: &dyn Indexed, limit: usize) -> Result<Vec<(Timestamp, Ke
 /// The first index entries that [`Store::select`] would look at, in ascending order of creation.
 pub async fn candidates(store: &dyn Indexed, selection: &Selection) -> Result<Vec<Position>> {
     let all = Family::Sorted(selection.collection, Sort::Created);
-    let terms = narrowest_terms(selection).unwrap_or_else(|| terms(selection, all, None).collect());
+    let terms = narrowest_terms(selection, Sort::Created)
+        .unwrap_or_else(|| terms(selection, all, None).collect());
     let scan = |term| {
         let whole = Scan::whole(term, selection.limit);
         let from = selection.after.map_or(whole.from, Bound::Excluded);
@@ -102,30 +104,37 @@ pub async fn candidates(store: &dyn Indexed, selection: &Selection) -> Result<Ve
 
 /// Answers [`Store::select`].
 pub async fn select(store: &dyn Indexed, selection: &Selection) -> Result<Vec<Record>> {
-    if let Some(narrowest) = narrowest_terms(selection) {
-        if selection.sort == Sort::Created {
-            return walk(store, selection, &narrowest).await;
-        }
-        let candidates = scan_all(store, &narrowest, |term| Scan::whole(term, FEW + 1)).await?;
+    let sort = selection.sort;
+    let in_order = narrowest(selection, sort);
+    let other = narrowest(selection, Sort::Created).filter(|it| Some(it) != in_order.as_ref());
+    if let Some(other) = other {
+        let terms = condition_terms(selection, &other, Sort::Created);
+        let candidates = scan_all(store, &terms, |term| Scan::whole(term, FEW + 1)).await?;
         if candidates.len() <= FEW {
             let keys: Vec<Key> = candidates.into_iter().map(|(_, key)| key).collect();
-            return Ok(selection.arrange(
-                store
-                    .load(&keys)
-                    .await?
-                    .into_iter()
-                    .flatten()
-                    .map(|stored| stored.record),
-            ));
+            let found = store.load(&keys).await?.into_iter().flatten();
+            return Ok(selection.arrange(found.map(|stored| stored.record)));
         }
     }
-    let family = Family::Sorted(selection.collection, selection.sort);
-    walk(
-        store,
-        selection,
-        &terms(selection, family, None).collect::<Vec<_>>(),
-    )
-    .await
+    let terms = match in_order {
+        Some(condition) => condition_terms(selection, &condition, sort),
+        None => terms(selection, Family::Sorted(selection.collection, sort), None).collect(),
+    };
+    walk(store, selection, &terms).await
+}
+
+/// The selection without the filters that no index serves, so that a page of it takes few reads.
+pub(crate) fn loosened(selection: &Selection) -> Selection {
+    let indexed = indexed_fields(selection.collection, Sort::Created, selection.stages);
+    let mut loose = selection.clone();
+    loose.conditions.retain(|any| is_among(any, indexed));
+    loose.variables.retain(|filter| filter.atoms().is_some());
+    loose.ranges.retain(|(sort, _)| *sort == selection.sort);
+    loose
+}
+
+fn is_among(condition: &[(Field, Atom)], fields: &[Field]) -> bool {
+    condition.iter().all(|(field, _)| fields.contains(field))
 }
 
 pub(super) fn terms(
@@ -140,8 +149,8 @@ pub(super) fn terms(
         .map(move |&stage| (family, family.term(tenant, stage, value)))
 }
 
-/// The terms of the condition that is likely to match the fewest records.
-pub(super) fn narrowest_terms(selection: &Selection) -> Option<Vec<(Family, u64)>> {
+/// Of the conditions that are indexed in an order, the one that is likely to match the fewest records.
+fn narrowest(selection: &Selection, sort: Sort) -> Option<Vec<(Field, Atom)>> {
     let by_variable = selection.variables.iter().find_map(|filter| filter.atoms());
     let by_variable = by_variable.map(|atoms| {
         atoms
@@ -149,30 +158,67 @@ pub(super) fn narrowest_terms(selection: &Selection) -> Option<Vec<(Family, u64)
             .map(|atom| (Field::Variable, atom))
             .collect()
     });
-    let indexed = indexed_fields(selection.collection);
-    let usable = selection
-        .conditions
-        .iter()
-        .chain(&by_variable)
-        .filter(|any| any.iter().all(|(field, _)| indexed.contains(field)));
-    let narrowest = usable.min_by_key(|any| any.iter().map(|(field, _)| *field).max())?;
-    let family = |field| {
-        if selection.tenant.is_some() {
-            Family::ByField(selection.collection, field)
-        } else {
-            Family::AnyTenant
-        }
+    let indexed = indexed_fields(selection.collection, sort, selection.stages);
+    let usable = (selection.conditions.iter().chain(&by_variable))
+        .filter(|condition| is_among(condition, indexed));
+    let narrowest = usable.min_by_key(|any| any.iter().map(|(field, _)| *field).max());
+    narrowest.cloned()
+}
+
+fn condition_terms(
+    selection: &Selection,
+    condition: &[(Field, Atom)],
+    sort: Sort,
+) -> Vec<(Family, u64)> {
+    let family = |field| match selection.tenant {
+        Some(_) => Family::ByField(selection.collection, field, sort),
+        None => Family::AnyTenant,
     };
-    Some(
-        narrowest
-            .iter()
-            .flat_map(|(field, value)| terms(selection, family(*field), Some(value)))
-            .collect(),
-    )
+    (condition.iter())
+        .flat_map(|(field, value)| terms(selection, family(*field), Some(value)))
+        .collect()
+}
+
+pub(super) fn narrowest_terms(selection: &Selection, sort: Sort) -> Option<Vec<(Family, u64)>> {
+    narrowest(selection, sort).map(|condition| condition_terms(selection, &condition, sort))
+}
+
+/// Hands over all entries of some terms between two values, some thousands at a time, in ascending order.
+pub(super) struct Sweep<'a> {
+    terms: &'a [(Family, u64)],
+    /// None once it has come to the end.
+    from: Option<Bound<Position>>,
+    to: Bound<Position>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(terms: &'a [(Family, u64)], first: i64, last: i64) -> Self {
+        Self {
+            terms,
+            from: Some(Bound::Included(Position::first(first))),
+            to: Bound::Included(Position::last(last)),
+        }
+    }
+
+    pub async fn next(&mut self, store: &dyn Indexed) -> Result<Option<Vec<(Position, Key)>>> {
+        let (Some(from), to) = (self.from, self.to) else {
+            return Ok(None);
+        };
+        let scan = |term| Scan {
+            from,
+            to,
+            ..Scan::whole(term, ENTRIES_AT_ONCE)
+        };
+        let mut entries = scan_all(store, self.terms, scan).await?;
+        entries.truncate(ENTRIES_AT_ONCE);
+        let last = entries.get(ENTRIES_AT_ONCE - 1);
+        self.from = last.map(|(position, _)| Bound::Excluded(*position));
+        Ok(Some(entries))
+    }
 }
 
 /// The entries of several terms, in ascending order and each record once.
-pub(super) async fn scan_all(
+async fn scan_all(
     store: &dyn Indexed,
     terms: &[(Family, u64)],
     scan: impl Fn((Family, u64)) -> Scan,

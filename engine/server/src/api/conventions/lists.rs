@@ -295,8 +295,8 @@ async fn answer<F: Filter>(call: Call, filter: F, window: Window) -> Result<Json
     let paging = |sort| Paging {
         sort,
         descending,
-        after: None,
         limit: Some(MAX_PAGE_SIZE),
+        ..Paging::default()
     };
     match (order, &window.after) {
         (Order::Stored(sort), None) => {

@@ -77,14 +77,10 @@ impl Suspension {
     }
 }
 
-/// Bounds how much one commit is asked to do.
+/// Flowable refuses an empty list too.
 pub fn check_bulk(count: usize) -> Result<(), Error> {
-    const MAX_BULK: usize = 10_000;
-    if !(1..=MAX_BULK).contains(&count) {
-        Err(invalid(format!(
-            "one request must name from 1 to {MAX_BULK} things"
-        )))
-    } else {
-        Ok(())
+    match count {
+        0 => Err(invalid("a request must name at least one thing")),
+        _ => tabane_runtime::limits::check_bulk(count),
     }
 }

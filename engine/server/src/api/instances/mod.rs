@@ -17,6 +17,7 @@ use tabane_runtime::store::Sort;
 use tabane_runtime::{ErrorCode, Id, Map, Page, Paging, Result, Text, Timestamp};
 
 use super::conventions::*;
+use super::repository::version_of;
 
 pub fn routes(routes: &mut Routes) {
     routes.searchable::<RunningFilter>(
@@ -230,10 +231,7 @@ async fn start(
             &request.message,
         ) {
             (Some(key), None, None) => (key.clone(), None),
-            (None, Some(id), None) => {
-                let outline = call.outline(id.id()).await?;
-                (outline.program.id.clone(), Some(outline.version))
-            }
+            (None, Some(id), None) => version_of(&call, id).await?,
             (None, None, Some(name)) => {
                 return call
                     .execute(StartByMessage {

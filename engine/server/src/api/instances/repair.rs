@@ -6,10 +6,11 @@ use tabane_runtime::compose::Then;
 use tabane_runtime::incidents::MoveInstance;
 use tabane_runtime::instances::{GetActivities, GetInstance, LiveState};
 use tabane_runtime::migration::Migrate;
-use tabane_runtime::{ActivityState, Result, Text};
+use tabane_runtime::{Result, Text};
 
 use super::running;
 use crate::api::conventions::*;
+use crate::api::repository::version_of;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(
@@ -49,13 +50,7 @@ async fn change_state(call: Call, Json(request): Json<StateChange>) -> Result<Em
         GetActivities { instance },
         move |state: Result<LiveState>| {
             let mut active = state?.activities;
-            active.retain(|live| {
-                live.activity.activity == from
-                    && !matches!(
-                        live.activity.state,
-                        ActivityState::Unexecution | ActivityState::Unomission
-                    )
-            });
+            active.retain(|live| live.activity.activity == from && !live.activity.state.is_idle());
             match active.as_slice() {
                 [live] => Ok(MoveInstance {
                     instance,
@@ -98,10 +93,7 @@ async fn migrate(call: Call, Json(document): Json<MigrationDocument>) -> Result<
         document.to_process_definition_version,
     ) {
         (None, Some(key), version) => (key, version),
-        (Some(id), None, None) => {
-            let outline = call.outline(id.id()).await?;
-            (outline.program.id.clone(), Some(outline.version))
-        }
+        (Some(id), None, None) => version_of(&call, id).await?,
         _ => {
             return Err(invalid(
                 "give either `toProcessDefinitionId`, or `toProcessDefinitionKey` and a version",

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tabane_runtime::instances::{GetActivities, GetInstance, Instance, InstanceQuery};
 use tabane_runtime::repository::DefinitionQuery;
-use tabane_runtime::{ActivityState, Id, Page, Paging, Result, Text, Timestamp};
+use tabane_runtime::{Id, Page, Paging, Result, Text, Timestamp};
 
 use crate::api::conventions::*;
 
@@ -206,12 +206,7 @@ impl InstanceFilter {
                 .flat_map(|state| &state.activities)
                 .map(|live| &live.activity);
             let active: Vec<_> = live
-                .filter(|activity| {
-                    !matches!(
-                        activity.state,
-                        ActivityState::Unexecution | ActivityState::Unomission
-                    )
-                })
+                .filter(|activity| !activity.state.is_idle())
                 .map(|activity| &activity.activity)
                 .collect();
             if !active.iter().any(|id| is(&self.active_activity_id, id))

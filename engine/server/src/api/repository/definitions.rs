@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tabane_runtime::compose::Then;
 use tabane_runtime::repository::{
-    Definition, DefinitionDetails, DefinitionQuery, GetDefinition, GetSource, SuspendDefinition,
+    Definition, DefinitionDetails, DefinitionQuery, GetDefinition, GetResource, GetSource,
+    SuspendDefinition,
 };
 use tabane_runtime::store::Sort;
 use tabane_runtime::{Id, Page, Paging, Result, Text};
@@ -150,12 +151,29 @@ impl Filter for DefinitionFilter {
 
 /// The definition with an id, if it is deployed and the caller may see it.
 pub async fn visible_definition(call: &Call, id: AnyId) -> Result<DefinitionDetails> {
+    let (_, details) = look_up(call, id).await?;
+    details
+}
+
+/// The process and the version that an id stands for.
+pub async fn version_of(call: &Call, id: AnyId) -> Result<(Text, Option<u32>)> {
+    let (GetDefinition { process, version }, _) = look_up(call, id).await?;
+    Ok((process, version))
+}
+
+/// Deleting a deployment frees its version's number, so the number may by now be another definition's.
+async fn look_up(call: &Call, id: AnyId) -> Result<(GetDefinition, Result<DefinitionDetails>)> {
     let outline = call.outline(id.id()).await?;
-    call.get(GetDefinition {
+    let request = GetDefinition {
         process: outline.program.id.clone(),
         version: Some(outline.version),
-    })
-    .await
+    };
+    match call.get(request.clone()).await {
+        Ok(other) if other.definition.id != outline.id => {
+            Err(not_found(format_args!("definition {}", outline.id)))
+        }
+        details => Ok((request, details)),
+    }
 }
 
 async fn named(call: &Call) -> Result<Definition> {
@@ -205,18 +223,18 @@ async fn act(
     show(&call, call.execute(change).await?).await.map(Json)
 }
 
+/// The file as it was deployed. Once its deployment is deleted, only the definition that runs is left.
 async fn content(call: Call, (): ()) -> Result<Download> {
-    let content = call
-        .get(GetSource {
-            definition: AnyId::parse(call.text("id")).id(),
-        })
-        .await?;
-    // The file outlives its deployment, and its name does not.
-    let name = found(named(&call).await)?
-        .map(|definition| definition.resource)
-        .unwrap_or_default();
+    let Some(definition) = found(named(&call).await)? else {
+        let definition = AnyId::parse(call.text("id")).id();
+        return Ok(Download {
+            media_type: "application/json",
+            content: call.get(GetSource { definition }).await?,
+        });
+    };
+    let (deployment, name) = (definition.deployment, definition.resource);
     Ok(Download {
         media_type: media_type(&name),
-        content,
+        content: call.get(GetResource { deployment, name }).await?,
     })
 }

@@ -3,7 +3,7 @@
 mod definitions;
 mod deployments;
 
-pub use definitions::visible_definition;
+pub use definitions::{version_of, visible_definition};
 
 use super::conventions::Routes;
 

@@ -108,12 +108,12 @@ async fn get(call: Call, Params(which): Params<WhichForm>) -> Result<Json<FormDa
             task.variables.extend(task.local_variables);
             (task.form, task.form_key, task.variables, None)
         }
-        (None, Some(id)) => (
-            visible_definition(&call, id).await?.start_form,
-            None,
-            Map::default(),
-            Some(call.outline(id.id()).await?),
-        ),
+        (None, Some(id)) => {
+            let form = visible_definition(&call, id).await?.start_form;
+            let outline = call.outline(id.id()).await?;
+            let form_key = outline.program.form_key.clone();
+            (form, form_key, Map::default(), Some(outline))
+        }
         _ => return Err(ambiguous()),
     };
     let properties = form.into_iter().map(|field| {

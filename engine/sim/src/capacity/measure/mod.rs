@@ -281,7 +281,7 @@ impl Measurement {
         let pointer = format!("{pointer}/perMember");
         if !per_member.is_null() {
             self.find(pointer, Some(per_member), Basis::Sizes, count);
-        } else if survey::batch_of(&program[node]).is_some() || timed.iter().any(|it| it.0 > 1.0) {
+        } else if program[node].batch().is_some() || timed.iter().any(|it| it.0 > 1.0) {
             self.find(pointer, None, Basis::NoSizes, count);
         }
     }

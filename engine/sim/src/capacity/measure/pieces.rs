@@ -15,7 +15,6 @@ use tabane_runtime::tasks::TaskAction;
 
 use super::hours::Hours;
 use super::{Basis, FEWEST, span};
-use crate::capacity::survey;
 
 /// A task that was completed, or the first attempt at a job.
 #[derive(Clone, Default)]
@@ -118,7 +117,7 @@ pub fn of(program: &Program, histories: &[Vec<HistoryEntry>]) -> BTreeMap<NodeId
     for (node, mut piece) in done {
         piece.previous = (piece.by.clone()).and_then(|user| latest.insert(user, piece.done));
         // History does not say when a job's batch stopped being held back.
-        let hold = survey::batch_of(&program[node]).and_then(|batch| batch.hold.as_ref());
+        let hold = program[node].batch().and_then(|batch| batch.hold.as_ref());
         if let Some(((least, longest), created)) = hold.zip(piece.created)
             && piece.is_job
             && piece.size < *least

@@ -259,11 +259,7 @@ impl Sheet {
     /// The variants that are worth a look, each with words for the change that it makes.
     pub fn variants(&self, program: &Program) -> Vec<(String, Value)> {
         let mut variants = Vec::new();
-        if program
-            .nodes
-            .iter()
-            .any(|node| survey::batch_of(node).is_some())
-        {
+        if program.nodes.iter().any(|node| node.batch().is_some()) {
             let is_off = self.get("/batching") == Some(&Value::Bool(false));
             let name = if is_off {
                 "Batching on"

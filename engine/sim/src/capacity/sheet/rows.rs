@@ -136,14 +136,14 @@ impl Sheet {
         let merges = program
             .nodes
             .iter()
-            .filter_map(survey::batch_of)
+            .filter_map(|node| node.batch())
             .any(|batch| batch.merge);
         for (id, node) in survey::work(program) {
             table.begin("Work", Some(survey::title(node)));
             table.activity = Some(node.id.clone());
             let has_members =
                 has("durations", &node.id).is_some_and(|times| times.get("perMember").is_some());
-            if merges || has_members || survey::batch_of(node).is_some() {
+            if merges || has_members || node.batch().is_some() {
                 table.add(
                     "Set-up",
                     &["durations", &node.id, "setUp"],

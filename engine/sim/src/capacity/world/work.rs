@@ -17,9 +17,9 @@ use tabane_runtime::tasks::{DEFAULT_PRIORITY, audience};
 use super::cases::{Awaited, Waiting};
 use super::queue::Queue;
 use super::{CaseId, Event, Later, Outcome, PieceId, World};
+use crate::capacity::load;
 use crate::capacity::statistics::Gauge;
 use crate::capacity::tally::{Act, Obstacle};
-use crate::capacity::{load, survey};
 
 pub struct Pool {
     pub size: u32,
@@ -102,7 +102,7 @@ impl World<'_> {
         node: NodeId,
         wait: Wait,
     ) -> Outcome<PieceId> {
-        let settings = survey::batch_of(&self.program[node]).filter(|_| self.load.batching);
+        let settings = self.program[node].batch().filter(|_| self.load.batching);
         let (batching, priority, due) = match &wait {
             Wait::Task(task) => (
                 settings

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde_json::json;
+use tabane_runtime::Text;
 use tabane_runtime::people::{
     DeleteUser, GetUser, Group, GroupQuery, SaveUser, SetMembership, User,
 };
-use tabane_runtime::{Role, Text};
 
 use super::{USERS, address, role_names, roles_input, text_input, ticked_roles, tokens, typed};
 use crate::console::account::{new_password, new_password_inputs};
@@ -23,7 +23,7 @@ pub fn view(console: Console, id: Text) -> AnyView {
     let live = console.live(move || console.get(GetUser { user: id.clone() }));
     let content = live.view_once(move |user| {
         let (id, to_reset, to_delete) = (&user.id, user.id.clone(), user.id.clone());
-        // Administrators change their own password under Account, and cannot lock themselves out here.
+        // Administrators change their own password under Account, and cannot delete themselves.
         let is_own = console.caller().user.as_ref() == Some(id);
         let buttons = match is_own {
             true => Vec::new(),
@@ -42,37 +42,27 @@ pub fn view(console: Console, id: Text) -> AnyView {
                 "masthead",
                 vec![controls::title(id), div("buttons", buttons)],
             ),
-            div(
-                "duo",
-                vec![profile(console, &user, is_own), div("pile", right)],
-            ),
+            div("duo", vec![profile(console, &user), div("pile", right)]),
         ]
         .into_any()
     });
     controls::subpage(t!("Users"), address(USERS), content)
 }
 
-fn profile(console: Console, user: &User, is_own: bool) -> AnyView {
+fn profile(console: Console, user: &User) -> AnyView {
     let (form, id) = (Form::default(), user.id.clone());
     let inputs = vec![
         text_input("first", t!("First name"), user.first_name.as_ref()),
         text_input("last", t!("Last name"), user.last_name.as_ref()),
         text_input("email", t!("Email"), user.email.as_ref()),
     ];
-    let must_stay_admin = is_own && user.roles.contains(&Role::Admin);
     let submit = move || {
-        let roles = ticked_roles(form);
-        if must_stay_admin && !roles.contains(&Role::Admin) {
-            return form.refuse(Some(t!(
-                "Only another administrator can take this role from you."
-            )));
-        }
         let command = SaveUser {
             id: id.clone(),
             first_name: typed(form, "first"),
             last_name: typed(form, "last"),
             email: typed(form, "email"),
-            roles: Some(roles),
+            roles: Some(ticked_roles(form)),
         };
         console.submit(form, async move {
             console

@@ -161,6 +161,7 @@ async fn answer(engine: Engine, request: Request) -> Result<Vec<u8>> {
         "get_resource" => Ok((engine.get(caller, read::<GetResource>(body)?).await?).to_vec()),
         "get_source" => Ok((engine.get(caller, read::<GetSource>(body)?).await?).to_vec()),
         "work_in_progress" => write(&engine.work_in_progress(caller, read(body)?).await?),
+        "count_work" => write(&engine.count_work(caller, read(body)?).await?),
         name => match read_plain(name, body)? {
             Plain::Command(command, write) => {
                 write(engine.execute_any(caller, None, command).await?)

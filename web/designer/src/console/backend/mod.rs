@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use tabane_runtime::batches::{ActivityLoad, WorkInProgress};
 use tabane_runtime::limits::MAX_PAGE_SIZE;
 use tabane_runtime::repository::{Deployment, GetResource, GetSource};
+use tabane_runtime::workload::{ActivityCount, CountWork};
 use tabane_runtime::{Caller, Command, Error, ErrorCode, Lookup, Page, Paging, Query, Text};
 
 use super::Console;
@@ -179,6 +180,10 @@ impl Console {
     pub async fn work_in_progress(self, request: WorkInProgress) -> Answer<Vec<ActivityLoad>> {
         let request = Request::new("work_in_progress", &request)?;
         read(&self.send(request).await?)
+    }
+
+    pub async fn count_work(self, request: CountWork) -> Answer<Vec<ActivityCount>> {
+        read(&self.send(Request::new("count_work", &request)?).await?)
     }
 
     pub async fn resource(self, request: GetResource) -> Answer<Vec<u8>> {

@@ -97,7 +97,7 @@ fn path(Request { name, paging, .. }: &Request) -> String {
     path.extend(words.map(|word| capitalize(word.into())));
     if let Ok(serde_json::Value::Object(paging)) = serde_json::to_value(paging) {
         let given = paging.iter().filter(|(_, value)| !value.is_null());
-        for (mark, (name, value)) in "?&&&".chars().zip(given) {
+        for (mark, (name, value)) in "?".chars().chain(std::iter::repeat('&')).zip(given) {
             let text = value.as_str().map_or_else(|| value.to_string(), encode);
             path += &format!("{mark}{name}={text}");
         }

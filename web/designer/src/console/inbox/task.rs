@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use tabane_runtime::tasks::{
-    ClaimTask, DelegateTask, Delegation, GetTask, Patch, ReleaseTask, ResolveTask, Task,
-    TaskDetails, TaskState, UpdateTask,
+    ClaimTask, DelegateTask, Delegation, GetTask, Patch, ReleaseTask, Task, TaskDetails, TaskState,
+    UpdateTask,
 };
 use tabane_runtime::{Map, Role, WorkId};
 
@@ -163,20 +163,13 @@ fn actions(console: Console, task: &Task, part: Part) -> Vec<AnyView> {
     buttons
 }
 
-/// An owner may become the delegate, and a delegate hand it back.
 fn take_back(console: Console, task: WorkId) {
     let update = UpdateTask {
         task,
         assignee: Patch::Set(console.caller().user),
         ..UpdateTask::default()
     };
-    console.act(async move {
-        if console.execute(update).await?.state == TaskState::Delegated {
-            let variables = Map::default();
-            console.execute(ResolveTask { task, variables }).await?;
-        }
-        Ok(())
-    });
+    console.act(async move { console.execute(update).await.map(drop) });
 }
 
 fn delegation(console: Console, task: WorkId) -> AnyView {
@@ -201,7 +194,7 @@ fn delegation(console: Console, task: WorkId) -> AnyView {
     };
     let content = vec![
         prose(t!(
-            "They prepare the task and hand it back for you to complete. You can take it back at any time."
+            "They prepare the task and hand it back for you to complete. The task's owner can take it back."
         )),
         form.inputs(
             "inputs",

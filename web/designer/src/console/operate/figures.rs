@@ -2,21 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use tabane_runtime::batches::WorkInProgress;
 use tabane_runtime::history::{GetHistory, HistoryEvent};
-use tabane_runtime::incidents::IncidentQuery;
 use tabane_runtime::instances::InstanceQuery;
 use tabane_runtime::limits::MAX_PAGE_SIZE;
 use tabane_runtime::store::Sort;
-use tabane_runtime::waits::WaitQuery;
+use tabane_runtime::workload::CountWork;
 use tabane_runtime::{ActivityState, Id, Paging, Text};
 
 use crate::console::Console;
 use crate::console::backend::{Answer, unless_gone};
 use crate::console::values::STEPS;
 
-/// Of incidents, and of timers and subscriptions.
-pub const MOST_COUNTED: usize = 5_000;
 const SAMPLE_SIZE: u32 = 100;
 /// Of each instance in the sample.
 const MOST_HISTORY_PAGES: usize = 5;
@@ -30,12 +26,8 @@ pub struct Count {
     pub has_wrapped_incidents: bool,
 }
 
-#[derive(Default, PartialEq)]
-pub struct Counts {
-    /// By id, over all versions.
-    pub activities: BTreeMap<Text, Count>,
-    pub is_partial: bool,
-}
+/// By id, over all versions.
+pub type Counts = BTreeMap<Text, Count>;
 
 /// The engine adds `#…` to an id for what it wraps around an activity.
 fn own_id(id: &str) -> Text {
@@ -43,49 +35,14 @@ fn own_id(id: &str) -> Text {
 }
 
 pub async fn counts(console: Console, process: Text) -> Answer<Counts> {
-    let work = WorkInProgress {
-        process: process.clone(),
-        ..WorkInProgress::default()
-    };
-    let waits = WaitQuery {
-        process: Some(process.clone()),
-        ..WaitQuery::default()
-    };
-    let incidents = IncidentQuery {
-        process: Some(process),
-        ..IncidentQuery::default()
-    };
-    let mut activities = BTreeMap::<Text, Count>::new();
-    for load in console.work_in_progress(work).await? {
-        activities
-            .entry(own_id(&load.activity))
-            .or_default()
-            .waiting += load.members;
+    let mut counts = Counts::new();
+    for found in console.count_work(CountWork { process }).await? {
+        let count = counts.entry(own_id(&found.activity)).or_default();
+        count.waiting += found.count.waiting;
+        count.incidents += found.count.incidents;
+        count.has_wrapped_incidents |= found.count.incidents > 0 && found.activity.contains('#');
     }
-    let waits = console.up_to(MOST_COUNTED, &waits, false).await?;
-    for wait in &waits.items {
-        activities
-            .entry(own_id(&wait.activity))
-            .or_default()
-            .waiting += 1;
-    }
-    let incidents = console.up_to(MOST_COUNTED, &incidents, false).await?;
-    for incident in &incidents.items {
-        let count = activities.entry(own_id(&incident.activity)).or_default();
-        count.incidents += 1;
-        count.has_wrapped_incidents |= incident.activity.contains('#');
-        // The work in progress includes the jobs that have failed.
-        if incident.topic.is_some() {
-            count.waiting = count
-                .waiting
-                .saturating_sub(incident.instances.len() as u64);
-        }
-    }
-    let is_partial = waits.next.is_some() || incidents.next.is_some();
-    Ok(Counts {
-        activities,
-        is_partial,
-    })
+    Ok(counts)
 }
 
 /// Of the completed runs of one activity, in milliseconds.
@@ -114,7 +71,7 @@ pub async fn durations(console: Console, definition: Id) -> Answer<Durations> {
         sort: Sort::Ended,
         descending: true,
         limit: Some(SAMPLE_SIZE),
-        after: None,
+        ..Paging::default()
     };
     let mut durations = Durations::default();
     for instance in console.list(&query, latest).await?.items {

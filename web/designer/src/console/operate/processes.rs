@@ -9,7 +9,7 @@ use tabane_runtime::repository::{Definition, DefinitionQuery};
 use tabane_runtime::{ActivityState, Paging, Text};
 
 use super::diagram::{self, Version};
-use super::figures::{self, Count, Counts, Durations, MOST_COUNTED, Times};
+use super::figures::{self, Count, Counts, Durations, Times};
 use super::{
     INCIDENTS, INSTANCES, PROCESS, PROCESSES, address, handover, incidents, latest_versions,
     migration, name_of, screen,
@@ -199,7 +199,7 @@ fn at_work<'a>(
     document: &'a Document,
     counts: &'a Counts,
 ) -> impl Iterator<Item = (&'a Text, Count)> {
-    let all = counts.activities.iter().map(|(id, &(mut count))| {
+    let all = counts.iter().map(|(id, &(mut count))| {
         let is_handler = document
             .find(id)
             .is_some_and(|node| node.kind == Kind::Event && node.slot.is_handler());
@@ -235,35 +235,40 @@ fn counts(
 ) -> AnyView {
     let incidents = address(INCIDENTS).with(PROCESS, &process);
     overlay.set(Overlay::default());
-    console.live(move || figures::counts(console, process.clone())).view(move |counts| {
+    let live = console.live(move || figures::counts(console, process.clone()));
+    live.view(move |counts| {
         let mut busy: Vec<_> = at_work(&document, counts).collect();
         busy.sort_by_key(|(_, count)| std::cmp::Reverse((count.incidents, count.waiting)));
-        let marks = busy.iter().filter_map(|&(id, count)| Some((document.find(id)?.key, status(count))));
+        let mark = |&(id, count): &(&Text, Count)| Some((document.find(id)?.key, status(count)));
         overlay.set(Overlay {
-            elements: marks.collect(),
+            elements: busy.iter().filter_map(mark).collect(),
             ..Overlay::default()
         });
-        let scope = t!("Over all versions, by the ids of activities. A called process counts its own work.");
-if busy.is_empty() {
+        let scope = t!(
+            "Over all versions, by the ids of activities. A called process counts its own work."
+        );
+        if busy.is_empty() {
             return states::empty("tick", t!("Nothing is waiting"), scope, nothing());
         }
         let row = |&(id, count): &(&Text, Count)| {
             let stopped = span("", intl::number(count.incidents));
+            let own = match count.has_wrapped_incidents {
+                true => incidents.clone(),
+                false => incidents.clone().with(incidents::ACTIVITY, id),
+            };
             let stopped = match count.incidents {
                 0 => stopped,
- _ if count.has_wrapped_incidents => link("onward", incidents.clone(), vec![stopped]),
-                _ => link("onward", incidents.clone().with(incidents::ACTIVITY, id), vec![stopped]),
+                _ => link("onward", own, vec![stopped]),
             };
-            vec![span("", words::title(&document, id)), span("", intl::number(count.waiting)), stopped]
+            let waiting = span("", intl::number(count.waiting));
+            vec![span("", words::title(&document, id)), waiting, stopped]
         };
         let titles = [t!("Activity"), t!("Waiting"), t!("Incidents")];
-        let mut parts = vec![
+        vec![
             figures_table(t!("Waiting now"), &titles, busy.iter().map(row).collect()),
             span("hint", scope.into()),
-        ];
-        let partial = || t!("Only the oldest {0} incidents, and as many timers and subscriptions, are counted.", intl::number(MOST_COUNTED));
-        parts.extend(counts.is_partial.then(|| span("hint", partial())));
-        parts.into_any()
+        ]
+        .into_any()
     })
 }
 

@@ -3,7 +3,7 @@ WITH_TOOLS := scripts/with-tools.sh
 RUFF := tests/clients/python_modules/bin/ruff
 
 .PHONY: bench compare-flowable corpora run build designer library pack debug-build
-.PHONY: test test-package test-rust test-indexeddb test-browser lint lint-rust setup
+.PHONY: test test-package test-docs test-rust test-indexeddb test-browser lint lint-rust setup
 .PHONY: soak soak-api soak-disk soak-faults soak-fuzz soak-limits soak-schedules
 .NOTPARALLEL:
 
@@ -24,7 +24,7 @@ library: setup node_modules
 pack: library
 	node web/package/build/pack.js
 
-test: test-rust test-indexeddb test-package test-browser
+test: test-rust test-indexeddb test-package test-docs test-browser
 
 # Builds target/debug/tabane with the features of the tests, so that nothing is compiled twice.
 debug-build: setup
@@ -32,6 +32,10 @@ debug-build: setup
 
 test-package: pack debug-build tests/package/consumers/node_modules
 	npm run test:package
+
+# The manual's examples and links.
+test-docs: pack debug-build
+	npm run test:docs
 
 test-rust: setup
 	@scripts/scratch-postgres.sh --install

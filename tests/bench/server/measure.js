@@ -5,13 +5,14 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { TARGET, execute } from "../commands.js";
-import { cpuSeconds, launch, peakMegabytes, scratchPostgres } from "./processes.js";
+import { cpuSeconds, launch, megabytes, scratchPostgres } from "./processes.js";
 
 export const SECONDS = process.env.BENCH_SECONDS ?? "10";
 export const CHOSEN = new RegExp(process.env.BENCH_ROWS ?? "");
+export const TABANE = join(TARGET, "release/tabane");
 export const BENCH = join(TARGET, "release/server-bench");
 
-/** @typedef {{ url: string, schema?: string, pid?: number, bytes: () => Promise<number>, end: () => Promise<void> }} Store */
+/** @typedef {{ url: string, schema?: string, pid?: number, ask?: (sql: string) => Promise<unknown[]>, bytes: () => Promise<number>, end: () => Promise<void> }} Store */
 /** @typedef {ReturnType<typeof launch> & { url: string }} Server */
 /** @typedef {Record<"rate" | "p99" | "own" | "server" | "postgres" | "cpu" | "memory" | "bytes", number>} Figures */
 
@@ -38,7 +39,7 @@ export async function withStore(name, use) {
 /** @type {(store: Store) => Promise<Server>} */
 export async function startTabane(store) {
   const flags = ["--json", "--log-level", "warn", "--listen", "127.0.0.1:0", store.pid ? "--database-url" : "--data", store.url];
-  const server = launch(join(TARGET, "release/tabane"), "serve", ...flags);
+  const server = launch(TABANE, "serve", ...flags);
   return { ...server, url: JSON.parse(await server.line()).url };
 }
 
@@ -55,7 +56,7 @@ export async function measure(store, servers, [program, ...args]) {
     const before = groups.map(cpuSeconds);
     const { instances, seconds, p99, stored } = JSON.parse(await client.line());
     const [own, server, postgres] = groups.map((pids, index) => ((cpuSeconds(pids) - before[index]) * 1e6) / instances);
-    const memory = peakMegabytes((servers[0] ?? client).pid);
+    const memory = megabytes((servers[0] ?? client).pid, "VmHWM");
     figures = { rate: instances / seconds, p99, own, server, postgres, cpu: own + server + postgres, memory, stored };
     await client.end();
   } finally {

@@ -46,8 +46,8 @@ export function cpuSeconds(pids) {
   return ticks / TICKS_PER_SECOND;
 }
 
-/** @param {number} pid */
-export const peakMegabytes = (pid) => Number(readFileSync(`/proc/${pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1]) / 1024;
+/** @type {(pid: number, which: "VmRSS" | "VmHWM") => number} The memory that a process has now, or the most that it has had. */
+export const megabytes = (pid, which) => parseInt(readFileSync(`/proc/${pid}/status`, "utf8").split(`${which}:`)[1]) / 1024;
 
 export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -72,6 +72,7 @@ export async function scratchPostgres() {
   return {
     url,
     schema,
+    ask,
     pid: parseInt(readFileSync(`${folder}/postmaster.pid`, "utf8")),
     /** The size of the schema's tables and indexes, without dead rows. */
     async bytes() {

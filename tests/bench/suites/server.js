@@ -3,7 +3,7 @@
 
 import { fileURLToPath } from "node:url";
 import { execute } from "../commands.js";
-import { noteRate } from "../results.js";
+import { noteCost, noteRate } from "../results.js";
 import { BENCH, CHOSEN, COLUMNS, SECONDS, STORES, build, cells, measure, startTabane, whole, withStore } from "../server/measure.js";
 
 const FEW = 10_000;
@@ -24,10 +24,15 @@ const SETUPS = [
 /** @type {Record<string, string>} */
 const OPERATIONS = {
   inbox: "An inbox page of 20",
+  byDue: "The same, by due date",
   search: "A search by a variable",
+  suspended: "A search for suspended instances",
+  stretch: "A search for a word, through 2,000 tasks",
   correlate: "A message's correlation",
-  total: "Counting all instances (no target)",
 };
+
+/** These grow with what they count. */
+const COUNTS = { total: "Counting all instances", workload: "Counting the work at each activity" };
 
 /** @param {string} workload */
 async function loadRows(workload) {
@@ -51,7 +56,8 @@ async function loadRows(workload) {
 async function scaleRows(name) {
   const time = (/** @type {number} */ count) => withStore(name, async (store) => JSON.parse(execute(BENCH, "scale", String(count), store.url)));
   const [few, many] = [await time(FEW), await time(MANY)];
-  return Object.entries(OPERATIONS).map(([key, label]) => [name, label, whole(few[key]), whole(many[key]), (many[key] / few[key]).toFixed(1)]);
+  for (const [key, label] of Object.entries(OPERATIONS)) noteCost(`server: ${label}, ${name}, in µs, to ${whole(FEW)} stored`, many[key], few[key], 0.5);
+  return Object.entries({ ...OPERATIONS, ...COUNTS }).map(([key, label]) => [name, label, whole(few[key]), whole(many[key]), (many[key] / few[key]).toFixed(1)]);
 }
 
 /** @returns {Promise<import("../run.js").Table[]>} */
@@ -67,7 +73,7 @@ export default async function server() {
       rows: load,
     },
     {
-      title: "Server: median microseconds, by the number of stored instances (target: a ratio under 2)",
+      title: "Server: median microseconds, by the number of stored instances (target: a ratio under 2, but for counting)",
       columns: ["Store", "Operation", whole(FEW), whole(MANY), "Ratio"],
       rows: scale,
     },

@@ -48,11 +48,14 @@ fn variables(workload: &str, number: u64) -> Value {
 
 /// Has each client run one instance after another, and returns how many that made. It prints a line once it is
 /// warm, and another with its figures, so that whoever reads them can tell the CPU time in between. Then it
-/// waits for a line of input, or for its end. `WARM_UP_SECONDS` is by default 2.
+/// waits for a line of input, or for its end. `WARM_UP_SECONDS` is by default 2, and `PERIODS` makes it run and
+/// report several times.
 async fn load(seconds: f64, run: impl AsyncFn(usize, u64) -> Result<()>) -> Result<u64> {
     let (started, times) = (Cell::new(0), RefCell::new(Vec::new()));
     let warm_up = std::env::var("WARM_UP_SECONDS").map_or(Ok(2.0), |it| it.parse())?;
-    for length in [warm_up, seconds].map(Duration::from_secs_f64) {
+    let periods = std::env::var("PERIODS").map_or(Ok(1), |it| it.parse())?;
+    let lengths = [warm_up].into_iter().chain(vec![seconds; periods]);
+    for length in lengths.map(Duration::from_secs_f64) {
         let begin = Instant::now();
         let client = async |client| {
             while begin.elapsed() < length {

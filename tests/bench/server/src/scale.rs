@@ -8,7 +8,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{from_value, json};
 use tabane_runtime::instances::{InstanceQuery, StartInstance};
 use tabane_runtime::messages::{MessageState, SendMessage};
+use tabane_runtime::store::Sort;
 use tabane_runtime::tasks::TaskQuery;
+use tabane_runtime::workload::CountWork;
 use tabane_runtime::{Caller, Paging, SystemEnvironment};
 
 const APPROVAL: &str = "approval-inline";
@@ -50,17 +52,29 @@ pub async fn run(store: &str, count: u64) -> Result<()> {
     drop(engine);
     let engine = crate::embedded::open(store, Arc::new(SystemEnvironment), &[]).await?;
     let spread = |sample: u64| sample * (count / 2) / SAMPLES;
-    let inbox = async |_| {
+    let inbox = async |sort| {
         let paging = Paging {
+            sort,
             limit: Some(20),
             ..Default::default()
         };
-        Ok(engine
-            .list(&manager, TaskQuery::default(), paging)
-            .await?
-            .items
-            .len()
-            == 20)
+        let page = engine.list(&manager, TaskQuery::default(), paging).await?;
+        Ok(page.items.len() == 20)
+    };
+    let suspended = async |_| {
+        let query: InstanceQuery = from_value(json!({ "suspended": true }))?;
+        let page = engine.list(&caller, query, Paging::default()).await?;
+        Ok(page.items.is_empty())
+    };
+    let stretch = async |_| {
+        let query: TaskQuery = from_value(json!({ "text": "nowhere" }))?;
+        let paging = from_value(json!({ "examine": 2_000 }))?;
+        Ok(engine.list(&manager, query, paging).await?.next.is_some())
+    };
+    let workload = async |_| {
+        let process = APPROVAL.into();
+        let counts = engine.count_work(&caller, CountWork { process }).await?;
+        Ok(counts.iter().map(|it| it.count.waiting).sum::<u64>() == count)
     };
     let search = async |sample| {
         let filter = json!({ "name": "requester", "value": format!("r{}", spread(sample)) });
@@ -83,7 +97,11 @@ pub async fn run(store: &str, count: u64) -> Result<()> {
         .feed(&caller, &from_value(json!({ "after": "now" }))?)
         .await?;
     let figures = json!({
-        "inbox": time(SAMPLES, inbox).await?,
+        "inbox": time(SAMPLES, async |_| inbox(Sort::Created).await).await?,
+        "byDue": time(SAMPLES, async |_| inbox(Sort::Due).await).await?,
+        "suspended": time(SAMPLES, suspended).await?,
+        "stretch": time(20, stretch).await?,
+        "workload": time(5, workload).await?,
         "search": time(SAMPLES, search).await?,
         "total": time(20, total).await?,
         "correlate": time(SAMPLES, correlate).await?,

@@ -57,30 +57,30 @@ impl From<Id> for WorkId {
 impl WorkId {
     /// Lends its text. This is on the path of every job, and several times quicker than `format!`.
     fn with_text<T>(self, take: impl FnOnce(&str) -> T) -> T {
-        take(self.spell(&mut [0; LONGEST_TEXT]))
+        take(self.spell(None, &mut [0; LONGEST_TEXT]))
     }
 
-    fn spell(self, buffer: &mut [u8; LONGEST_TEXT]) -> &str {
+    fn spell(self, prefix: Option<u64>, buffer: &mut [u8; LONGEST_TEXT]) -> &str {
         let mut start = LONGEST_TEXT;
         if self.number != 0 {
             start = spell_before(start, self.number, buffer) - 1;
             buffer[start] = b'-';
         }
         start = spell_before(start, self.owner.0, buffer);
+        if let Some(prefix) = prefix {
+            buffer[start - 1] = b'-';
+            start = spell_before(start - 1, prefix, buffer);
+        }
         str::from_utf8(&buffer[start..]).unwrap_or_default()
     }
 
-    pub(crate) fn with_prefix(self, prefix: &str) -> String {
-        self.with_text(|text| {
-            let mut whole = String::with_capacity(prefix.len() + text.len());
-            whole.extend([prefix, text]);
-            whole
-        })
+    pub(crate) fn with_prefix(self, prefix: u64) -> String {
+        self.spell(Some(prefix), &mut [0; LONGEST_TEXT]).to_owned()
     }
 }
 
-/// Two numbers of 64 bits, and a hyphen.
-const LONGEST_TEXT: usize = 41;
+/// Three numbers of 64 bits, and hyphens between them.
+const LONGEST_TEXT: usize = 62;
 
 /// Returns where the digits start.
 fn spell_before(mut end: usize, mut number: u64, buffer: &mut [u8]) -> usize {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use futures_util::{FutureExt, TryStreamExt};
-use serde_json::json;
+use serde_json::{from_value, json};
 use tabane_postgres::scratch;
 use tabane_runtime::archive::{export, import};
 use tabane_runtime::store::key_value::{KeyValueStore, MemoryStore};
 use tabane_runtime::store::{Key, Record};
-use tabane_runtime::{ErrorCode, Store};
+use tabane_runtime::{Caller, ErrorCode, Store};
 
 use crate::support::*;
 
@@ -64,6 +64,37 @@ async fn work_goes_on_after_a_move_through_every_store() {
         .await
         .expect(tasks, &["a|60", "b|1"])
         .await;
+}
+
+#[tokio::test]
+async fn a_restored_store_keeps_its_job_keys_and_repeats_no_lost_one() {
+    let acquire = async |app: &App| {
+        let wanted = from_value(json!({ "topic": "charge", "worker": "w", "limit": 10 }));
+        let jobs = app
+            .engine
+            .acquire_jobs(&Caller::default(), None, wanted.unwrap())
+            .await;
+        json!(jobs.unwrap())
+    };
+    let original = Arc::new(MemoryStore::default());
+    let app = App::open(original.clone()).await.unwrap();
+    let charge = json!([{ "id": "charge", "kind": "invoke", "topic": "charge" }]);
+    app.deploy(&process("p", charge)).await;
+    app.start("p", json!({})).await;
+    let backup = archive_of(&*original).await;
+    let restored = store(&scratch::url()).await;
+    import(&*restored, &backup[..], &mut |_| {}).await.unwrap();
+
+    let mut histories = Vec::new();
+    for (store, seconds) in [(original as Arc<dyn Store>, 1), (restored, 2)] {
+        let app = App::open(store).await.unwrap();
+        app.wait_seconds(seconds);
+        app.start("p", json!({})).await;
+        histories.push(acquire(&app).await);
+    }
+    let is_same = |path| histories[0].pointer(path).unwrap() == histories[1].pointer(path).unwrap();
+    assert!(is_same("/0/idempotencyKey") && is_same("/1/job/id"));
+    assert!(!is_same("/1/idempotencyKey"));
 }
 
 #[tokio::test]

@@ -97,7 +97,7 @@ pub(crate) struct Core {
     /// The revision of the latest commit that commands have shared, while they are being prepared.
     pub pending_revision: Option<Revision>,
     /// Names the store in the idempotency keys of its jobs.
-    pub job_key_prefix: String,
+    pub origin: u64,
     pub definitions: HashMap<Id, Arc<Deployed>>,
     pub own_jobs: OwnJobs,
     /// Due work that has met a damaged record, and when to try it again.
@@ -126,7 +126,7 @@ impl Engine {
             last_transient_id: Id::FIRST_TRANSIENT + (seed >> 4),
             last_revision: seed,
             pending_revision: None,
-            job_key_prefix: String::new(),
+            origin: 0,
             definitions: HashMap::default(),
             own_jobs: OwnJobs::new(format!("engine-{seed:x}").into()),
             set_aside: HashMap::default(),
@@ -153,7 +153,7 @@ impl Engine {
                 transaction.origin(seed)
             })
             .await?;
-        lock(&engine.0.core).job_key_prefix = format!("{origin:x}-");
+        lock(&engine.0.core).origin = origin;
         Ok(engine)
     }
 

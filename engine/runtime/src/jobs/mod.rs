@@ -142,6 +142,12 @@ pub struct Assignment {
 }
 
 impl JobRecord {
+    /// A store that is restored from a backup gives out ids again, so the time tells its new jobs from the lost ones.
+    fn idempotency_key(&self, origin: u64) -> String {
+        self.id
+            .with_prefix(origin.wrapping_add_signed(self.created_at.millis()))
+    }
+
     pub fn shown_state(&self) -> JobState {
         match self.status {
             JobStatus::Ready if self.suspended => JobState::Suspended,
@@ -340,7 +346,7 @@ impl Transaction<'_> {
         };
         Ok(Assignment {
             job: job.show()?,
-            idempotency_key: job.id.with_prefix(&self.core.job_key_prefix),
+            idempotency_key: job.idempotency_key(self.core.origin),
             input,
             members,
         })

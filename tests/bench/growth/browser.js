@@ -9,9 +9,9 @@ const LIBRARY = fileURLToPath(new URL("../../../lib", import.meta.url));
 /** @type {(scale: number, time: import("../suites/growth.js").Time) => Promise<void>} */
 export const timeBrowser = (scale, time) =>
   withServer(LIBRARY, (site) =>
-    withChromium(async ({ open }) => {
-      // Any file gives the page the library's origin.
-      const page = await open(`${site}tabane.schema.json`);
+    withChromium(async ({ context, open }) => {
+      await context.route(site, (route) => route.fulfill({ contentType: "text/html", body: '<link rel="icon" href="data:,">' }));
+      const page = await open(site);
       const library = await page.evaluateHandle((url) => import(url), `${site}index.js`);
       const connect = () => library.evaluateHandle(({ Engine, indexedDbStore }) => Engine.open({ store: indexedDbStore() }));
       const start = (engine, count) => Promise.all(Array.from({ length: count }, (_, number) => engine.start("waiting", { number }))).then((all) => all.length);

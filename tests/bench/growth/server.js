@@ -53,9 +53,9 @@ async function batches({ client, scale, time }) {
   const size = 1000 * scale;
   await client.deploy({ id: "bulk", open: true, body: { id: "sign", kind: "task", batch: { key: "1", max: size } } });
   await time("Fill a batch of 1,000", () => together(size, (number) => client.start("bulk", { number })));
-  const [batch] = (await client.tasks({ process: "bulk" })).items;
-  assert.equal((await time("Open it", () => client.getTask(batch.id))).members.length, size);
-  await time("Complete it", () => client.completeTask(batch.id));
+  const [task] = (await client.tasks({ process: "bulk" })).items;
+  assert.equal((await time("Open it", () => client.getTask(task.id))).members.length, size);
+  await time("Complete it", () => client.completeTask(task.id, {}, { revision: task.batch.revision }));
 }
 
 /** @param {Rig} rig */
@@ -68,6 +68,8 @@ async function history({ client, store, folder, scale, time }) {
   await latest();
   const [{ id }] = (await time("List the last 100 of 10,000 ended instances", latest)).items;
   assert.ok((await time("Read the history of one", () => client.getHistory(id))).entries.length > steps.length);
+  // Autovacuum would gather the statistics within a minute.
+  await store.ask?.("ANALYZE");
   const rows = async (/** @type {string} */ where) => Number((await store.ask?.(`SELECT count(*) FROM ACT_HI_ACTINST WHERE ${where}`))?.[0]);
   assert.ok((await time("SQL: the activities of one", () => rows(`PROC_INST_ID_ = '${id}'`))) >= steps.length);
   assert.equal(await time("SQL: one activity of all", () => rows("ACT_ID_ = 'step9'")), count);

@@ -108,6 +108,26 @@ test("pages, filters and the open task are in the address, and the back button r
     await eventually(first, "Chore 51");
   }));
 
+test("a long search shows what it has found so far, and goes on to the end", () =>
+  withConsole(async ({ server, enter }) => {
+    for (const name of ["Needle 1", "Hay", "Hay", "Hay", "Hay", "Needle 2", "Hay"]) await server.call("createTask", { name, assignee: "admin" });
+    const page = await enter("admin", "#/tasks?sort=oldest");
+    await eventually(() => ui.tasks(page).count(), 7);
+    let goOn;
+    const held = new Promise((resolve) => (goOn = resolve));
+    // Stretches of two stand for those of thousands.
+    await page.route(/examine=/, async (route) => {
+      const url = route.request().url();
+      if (url.includes("after=")) await held;
+      await route.continue({ url: url.replace(/examine=\d+/, "examine=2") });
+    });
+    const state = async () => [await ui.tasks(page).count(), await page.getByText("Still searching…").isVisible()];
+    await page.getByRole("searchbox").fill("needle");
+    await eventually(state, [1, true]);
+    goOn();
+    await eventually(state, [2, false]);
+  }));
+
 test("all of the page works under the server's content security policy, and injected markup does not", () =>
   withConsole(
     async ({ visit, errors }) => {

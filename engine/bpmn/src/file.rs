@@ -163,19 +163,11 @@ pub trait Bpmn<'a>: Copy {
     fn extensions(self, name: &'static str) -> impl Iterator<Item = Element<'a>> + use<'a, Self>;
 
     fn is_task(self) -> bool {
-        self.kind() == "task"
-            || [
-                "business", "manual", "receive", "script", "send", "service", "user",
-            ]
-            .iter()
-            .any(|start| self.kind().starts_with(start) && self.kind().ends_with("Task"))
+        family(self.kind()) == Some(Family::Task)
     }
 
     fn is_sub_process(self) -> bool {
-        matches!(
-            self.kind(),
-            "subProcess" | "transaction" | "adHocSubProcess"
-        )
+        family(self.kind()) == Some(Family::SubProcess)
     }
 
     fn is_event_sub_process(self) -> bool {
@@ -183,20 +175,45 @@ pub trait Bpmn<'a>: Copy {
     }
 
     fn is_activity(self) -> bool {
-        self.is_task() || self.is_sub_process() || self.kind() == "callActivity"
+        matches!(
+            family(self.kind()),
+            Some(Family::Task | Family::SubProcess | Family::Call)
+        )
     }
 
     fn is_gateway(self) -> bool {
-        self.kind().ends_with("Gateway")
+        family(self.kind()) == Some(Family::Gateway)
     }
 
     fn is_event(self) -> bool {
-        self.kind().ends_with("Event") && self.kind() != "implicitThrowEvent"
+        family(self.kind()) == Some(Family::Event)
     }
 
     /// Whether sequence flows can join it to others in a process.
     fn is_flow_node(self) -> bool {
-        self.is_activity() || self.is_gateway() || self.is_event()
+        family(self.kind()).is_some()
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Family {
+    Task,
+    SubProcess,
+    Call,
+    Gateway,
+    Event,
+}
+
+/// What sort of flow node an element of this kind is, if it is one.
+fn family(kind: &str) -> Option<Family> {
+    match kind {
+        "" | "implicitThrowEvent" => None,
+        "task" | "businessRuleTask" | "manualTask" | "receiveTask" | "scriptTask" | "sendTask"
+        | "serviceTask" | "userTask" => Some(Family::Task),
+        "subProcess" | "transaction" | "adHocSubProcess" => Some(Family::SubProcess),
+        "callActivity" => Some(Family::Call),
+        _ if kind.ends_with("Gateway") => Some(Family::Gateway),
+        _ => kind.ends_with("Event").then_some(Family::Event),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::Error;
 use crate::read::{Piece, read, span_of};
-use crate::tree::{Document, Lines, Node, StoredAttribute};
+use crate::tree::{Document, Lines, Node, StoredAttribute, StoredName};
 
 pub fn parse(text: String) -> Result<Document, Error> {
     let mut nodes: Vec<Node> = Vec::new();
@@ -18,12 +18,13 @@ pub fn parse(text: String) -> Result<Document, Error> {
             namespace
         })
     };
+    let stored = |name: &str| StoredName::new(&text, span_of(&text, name));
     read(&text, |piece, span| {
         match (piece, open) {
             (Piece::Start(name, attributes), parent) => {
                 let attributes = attributes.iter().map(|it| StoredAttribute {
                     namespace: shared(it.name.namespace),
-                    name: span_of(&text, it.name.written),
+                    name: stored(it.name.written),
                     value: (*it.value).into(),
                     value_span: it.value_span.clone(),
                 });
@@ -31,7 +32,7 @@ pub fn parse(text: String) -> Result<Document, Error> {
                 nodes.push(Node {
                     attributes: attributes.collect(),
                     namespace: shared(name.namespace),
-                    name: span_of(&text, name.written),
+                    name: stored(name.written),
                     text: String::new(),
                     parent,
                     end: 0,

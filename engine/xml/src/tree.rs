@@ -18,8 +18,7 @@ pub struct Document {
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub namespace: Arc<str>,
-    /// With its prefix.
-    pub name: Range<usize>,
+    pub name: StoredName,
     pub attributes: Vec<StoredAttribute>,
     pub text: String,
     pub parent: Option<usize>,
@@ -32,9 +31,36 @@ pub(crate) struct Node {
 #[derive(Clone, Debug)]
 pub(crate) struct StoredAttribute {
     pub namespace: Arc<str>,
-    pub name: Range<usize>,
+    pub name: StoredName,
     pub value: Box<str>,
     pub value_span: Range<usize>,
+}
+
+/// Where a name is in the text. Readers ask for names all the time, so the prefix is found once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StoredName {
+    start: usize,
+    after_prefix: usize,
+    end: usize,
+}
+
+impl StoredName {
+    pub fn new(text: &str, Range { start, end }: Range<usize>) -> Self {
+        let colon = text[start..end].bytes().position(|it| it == b':');
+        Self {
+            start,
+            after_prefix: colon.map_or(start, |at| start + at + 1),
+            end,
+        }
+    }
+
+    fn local(self, text: &str) -> &str {
+        &text[self.after_prefix..self.end]
+    }
+
+    fn written(self, text: &str) -> &str {
+        &text[self.start..self.end]
+    }
 }
 
 /// Finds lines and columns, as quickly in a file of one long line as in any other.
@@ -143,10 +169,6 @@ impl Attribute<'_> {
     }
 }
 
-fn local(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(_, local)| local)
-}
-
 impl<'a> Element<'a> {
     fn node(self) -> &'a Node {
         &self.document.nodes[self.index]
@@ -171,11 +193,11 @@ impl<'a> Element<'a> {
 
     /// The name without its prefix.
     pub fn name(self) -> &'a str {
-        local(self.qualified_name())
+        self.node().name.local(&self.document.text)
     }
 
     pub fn qualified_name(self) -> &'a str {
-        &self.document.text[self.node().name.clone()]
+        self.node().name.written(&self.document.text)
     }
 
     pub fn qname(self) -> QName {
@@ -206,7 +228,7 @@ impl<'a> Element<'a> {
     pub fn attributes(self) -> impl Iterator<Item = Attribute<'a>> {
         self.node().attributes.iter().map(move |stored| Attribute {
             namespace: &stored.namespace,
-            name: local(&self.document.text[stored.name.clone()]),
+            name: stored.name.local(&self.document.text),
             value: &stored.value,
             span: stored.name.start..stored.value_span.end + 1,
             value_span: stored.value_span.clone(),
@@ -216,7 +238,7 @@ impl<'a> Element<'a> {
     /// The value of the attribute that has this name and no prefix.
     pub fn attribute(self, name: &str) -> Option<&'a str> {
         let mut attributes = self.node().attributes.iter();
-        let found = attributes.find(|it| &self.document.text[it.name.clone()] == name);
+        let found = attributes.find(|it| it.name.written(&self.document.text) == name);
         found.map(|it| &*it.value)
     }
 

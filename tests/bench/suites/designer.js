@@ -146,6 +146,8 @@ export default async function suite() {
   noteCost("designer: navigation to usable, ms, to bpmn-js", ours.time, peers.time, 2);
   noteCost("designer: open 1,000 activities, ms, to bpmn-js", inBlocks[0], inPeer[0], 4);
   noteLimit("designer: insert one there, ms", inBlocks[1], 16);
+  noteCost("designer: open them as BPMN, ms, to bpmn-js", inBpmn[0], inPeer[0], 4);
+  noteLimit("designer: insert one there as BPMN, ms", inBpmn[1], 16);
   noteLimit("designer: gestures", gestures, 35);
 
   /** @type {(name: string, own: number, peer: number, unit: string) => string[]} */

@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { TARGET, execute } from "../commands.js";
+import { noteRate } from "../results.js";
 
 const RUNS = 5;
 const ACTIVITIES_PER_RUN = 1_000_000;
@@ -87,24 +88,24 @@ function measure(runner, load, withEvents) {
 
 /** @returns {Promise<import("../run.js").Table[]>} */
 export default async function kernel() {
-  const { native, wasm } = await runners();
-  /** @type {(runner: Runner, target: number, load: Load) => string[]} */
-  const speeds = (runner, target, load) =>
-    [false, true].map((withEvents) => {
-      const millions = measure(runner, load, withEvents).perSecond / 1e6;
-      return millions.toFixed(1) + (millions < target ? " (below target)" : "");
-    });
+  const builds = await runners();
+  /** @type {(name: "native" | "wasm", target: number, load: Load) => string[]} */
+  const speeds = (name, target, load) => {
+    const millions = [false, true].map((withEvents) => measure(builds[name], load, withEvents).perSecond / 1e6);
+    noteRate(`kernel: ${load.name}, ${name}, million activities a second, to its target`, millions[0], target, 1);
+    return millions.map((figure) => figure.toFixed(1));
+  };
   /** @type {(load: Load) => string[]} */
   const growth = (load) => {
-    const results = [native, wasm].map((runner) => measure(runner, load, false));
+    const results = [builds.native, builds.wasm].map((runner) => measure(runner, load, false));
     const size = (load.activities - 2).toLocaleString("en");
     return [load.name, size, results[0].slots.toLocaleString("en"), ...results.map(({ perSecond }) => (1e9 / perSecond).toFixed(0))];
   };
   return [
     {
-      title: "Kernel: million activities a second (targets: 5 native, 2 in wasm)",
+      title: "Kernel: million activities a second",
       columns: ["Workload", "Native", "Native, events on", "Wasm", "Wasm, events on"],
-      rows: LOADS.map((load) => [load.name, ...speeds(native, 5, load), ...speeds(wasm, 2, load)]),
+      rows: LOADS.map((load) => [load.name, ...speeds("native", 5, load), ...speeds("wasm", 2, load)]),
     },
     {
       title: "Kernel: growth",

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { TARGET, execute } from "../commands.js";
+import { noteCost } from "../results.js";
 
 const RUNS = 3;
 const STORES = ["memory", "bytes"];
@@ -58,6 +59,7 @@ export default async function runtime() {
       columns: ["Store", "Of 2", "Of 10,000", "Ratio"],
       rows: STORES.map((store) => {
         const [narrow, wide] = [2, 10_000].map((width) => measure(store, "parallel", width).complete);
+        noteCost(`runtime: one of 10,000 parallel tasks, ${store}, µs, to one of 2`, wide, narrow, 1 / MOST_GROWTH_WITH_WIDTH);
         return [store, ...growth(narrow, wide)];
       }),
     },

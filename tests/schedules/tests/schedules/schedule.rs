@@ -21,6 +21,8 @@ use crate::requests::Request;
 const REQUESTS: usize = 28;
 const START: i64 = 1_893_456_000_000;
 const MINUTE: i64 = 60_000;
+/// On the smallest budget, one instance of nested repetitions takes thousands.
+const MOST_TICKS: usize = 100_000;
 
 /// What the schedules have done.
 #[derive(Debug, Default, PartialEq)]
@@ -339,7 +341,7 @@ impl Schedule {
         for server in &self.servers {
             server.host.millis.store(now.millis(), Ordering::Relaxed);
         }
-        for _ in 0..10_000 {
+        for _ in 0..MOST_TICKS {
             self.land_all();
             if finish(self.auditor.engine.next_due())
                 .unwrap()

@@ -174,8 +174,7 @@ impl<'a> Splices<'a> {
             .map(|it| if it.name == "xmlns" { "" } else { it.name })
             .filter(|prefix| at.namespace_of(prefix) == Some(namespace.uri))
             .filter(|prefix| may_be_default || !prefix.is_empty());
-        let is_its_own =
-            |prefix: &&str| at.qualified_name().split_once(':').map_or("", |it| it.0) == *prefix;
+        let is_its_own = |prefix: &&str| at.prefix() == *prefix;
         match prefixes.min_by_key(|prefix| !is_its_own(prefix)) {
             Some("") => return String::new(),
             Some(prefix) => return format!("{prefix}:"),

@@ -54,6 +54,10 @@ impl StoredName {
         }
     }
 
+    fn prefix(self, text: &str) -> &str {
+        text[self.start..self.after_prefix].trim_end_matches(':')
+    }
+
     fn local(self, text: &str) -> &str {
         &text[self.after_prefix..self.end]
     }
@@ -200,9 +204,13 @@ impl<'a> Element<'a> {
         self.node().name.written(&self.document.text)
     }
 
+    /// Empty if it has none.
+    pub(crate) fn prefix(self) -> &'a str {
+        self.node().name.prefix(&self.document.text)
+    }
+
     pub fn qname(self) -> QName {
-        let (prefix, _) = self.qualified_name().split_once(':').unwrap_or_default();
-        QName::new(self.namespace(), self.name()).with_prefix(prefix)
+        QName::new(self.namespace(), self.name()).with_prefix(self.prefix())
     }
 
     /// The name that a value such as `tns:order` stands for here. Without a prefix it is in the default namespace.
